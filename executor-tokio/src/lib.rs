@@ -1,1 +1,44 @@
-//! offload
+//! Run blocking functions on named, bounded thread pools, and never on the async runtime.
+
+mod cancel;
+mod host;
+mod task_local;
+pub mod test;
+mod tokio_tasks;
+
+pub use cancel::cancellation_token;
+pub use offload_core::{
+    Advice, AsyncBody, AwaitedTask, Bottleneck, ConfigError, Detach, Dump, Error, ErrorKind,
+    Executor, ExecutorConfig, Flatten, FunctionStats, Growth, Health, Histogram, Kind, Outcome,
+    Priority, Propagator, Registry, RegistryBuilder, RegistryGuard, RunningTask, Settings,
+    Shutdown, ShutdownReport, Stats, TaskBuilder, TaskGroup, TaskHandle, TaskReport, TaskStats,
+    ThreadPool, TrySpawnError, WhenFull, Worker, is_cancelled,
+};
+pub use task_local::task_local;
+pub use tokio_tasks::TokioTasks;
+
+/// Starts describing the application's executors. `io` and `cpu` exist unless it replaces them.
+pub fn registry() -> RegistryBuilder {
+    RegistryBuilder::new(&host::Tokio)
+}
+
+/// The executor with this name, from the registry that an annotated function would use here.
+///
+/// # Errors
+///
+/// [`ErrorKind::UnknownExecutor`], with the nearest name.
+#[track_caller]
+pub fn executor(name: &str) -> Result<Executor, Error> {
+    offload_core::integration::find_executor(&host::Tokio, name)
+}
+
+/// What the attribute's expansion calls. None of this is public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use offload_core::call_site::*;
+
+    #[track_caller]
+    pub const fn call_site(function: &'static str) -> CallSite {
+        CallSite::new(&crate::host::Tokio, function)
+    }
+}

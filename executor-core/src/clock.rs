@@ -1,0 +1,72 @@
+//! Monotonic time as one word.
+
+use std::ops::{Add, Sub};
+use std::time::Duration;
+
+/// Nanoseconds since the process first read this clock. Arithmetic saturates, so a caller may pass
+/// `Duration::MAX` for "never".
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Tick(u64);
+
+impl Tick {
+    pub(crate) const NEVER: Self = Self(u64::MAX);
+
+    #[cfg(not(offload_loom))]
+    #[inline]
+    pub(crate) fn now() -> Self {
+        use std::{sync::LazyLock, time::Instant};
+        static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+        Self(Nanos::from(EPOCH.elapsed()).0)
+    }
+
+    #[cfg(offload_loom)]
+    pub(crate) fn now() -> Self {
+        crate::models::now()
+    }
+}
+
+/// A length of time in whole nanoseconds: cheaper to compare and divide than a [`Duration`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Nanos(pub(crate) u64);
+
+impl Nanos {
+    pub(crate) const fn micros(micros: u64) -> Self {
+        Self(micros * 1_000)
+    }
+
+    pub(crate) const fn millis(millis: u64) -> Self {
+        Self(millis * 1_000_000)
+    }
+}
+
+impl From<Duration> for Nanos {
+    #[inline]
+    fn from(duration: Duration) -> Self {
+        Self(u64::try_from(duration.as_nanos()).unwrap_or(u64::MAX))
+    }
+}
+
+impl From<Nanos> for Duration {
+    #[inline]
+    fn from(nanos: Nanos) -> Self {
+        Self::from_nanos(nanos.0)
+    }
+}
+
+impl<D: Into<Nanos>> Add<D> for Tick {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, length: D) -> Self {
+        Self(self.0.saturating_add(length.into().0))
+    }
+}
+
+impl Sub for Tick {
+    type Output = Nanos;
+
+    #[inline]
+    fn sub(self, earlier: Self) -> Nanos {
+        Nanos(self.0.saturating_sub(earlier.0))
+    }
+}

@@ -1,0 +1,227 @@
+//! The caller's end of a task: await it, wait for it, cancel it or detach it.
+
+pub(crate) mod blocking;
+mod detach;
+mod flatten;
+mod patience;
+
+use std::fmt;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+pub use detach::Detach;
+pub use flatten::Flatten;
+
+use crate::error::{Error, ErrorKind};
+use crate::route::Route;
+use crate::runtime::Host;
+use crate::scheduler::Receipt;
+use crate::task::{Slot, Stop};
+use crate::worker::{Engine, current, waits};
+
+/// The result of a task, as a future. It resolves once, with the value or a typed [`Error`].
+///
+/// The task runs whether or not the handle is polled. Dropping the handle never blocks: the task
+/// carries on, and a failure goes to the registry's `on_failure`. To let go of a task on purpose,
+/// and to be slowed while the executor is full, use [`detach`](Self::detach).
+#[must_use = "await the handle for the result, or call `.detach()` to let the task run on its own"]
+pub struct TaskHandle<T> {
+    task: Arc<dyn Slot<T, Route>>,
+    receipt: Receipt,
+    cancel_on_drop: bool,
+    taken: bool,
+    /// A task is recorded as waiting for this one.
+    linked: bool,
+}
+
+impl<T> TaskHandle<T> {
+    #[inline]
+    pub(crate) fn new(
+        task: Arc<dyn Slot<T, Route>>,
+        receipt: Receipt,
+        cancel_on_drop: bool,
+    ) -> Self {
+        Self {
+            task,
+            receipt,
+            cancel_on_drop,
+            taken: false,
+            linked: false,
+        }
+    }
+
+    /// Waits for the result from synchronous code, such as a plain thread or another task's body.
+    ///
+    /// # Errors
+    ///
+    /// Says why the task gave no value.
+    ///
+    /// # Panics
+    ///
+    /// On a thread that drives async tasks. Use `.await` there.
+    #[track_caller]
+    pub fn blocking_wait(self) -> Result<T, Error> {
+        blocking::blocking_wait(self.host(), self)
+    }
+
+    /// Lets the task run on its own. The returned future resolves when the executor has accepted
+    /// the task, so awaiting it is fire-and-forget with backpressure.
+    pub fn detach(mut self) -> Detach<T> {
+        self.cancel_on_drop = false;
+        Detach::new(self)
+    }
+
+    /// Asks the task to stop.
+    ///
+    /// A task that has not started never will: its arguments are dropped now and the handle
+    /// resolves as [`Cancelled`](ErrorKind::Cancelled). An async body stops at its next `.await`,
+    /// with the same error. A blocking body sees [`is_cancelled`](crate::is_cancelled), and the
+    /// handle gives whatever it returns.
+    pub fn cancel(&self) {
+        let state = self.task.state();
+        if state.is_published() {
+            return;
+        }
+        state.stop(Stop::Cancelled);
+        if let Some(engine) = self.engine().filter(|_| !state.is_started()) {
+            engine.update(|scheduler, _, effects| {
+                scheduler.withdraw(self.receipt.ticket, ErrorKind::Cancelled, None, effects);
+            });
+        }
+    }
+
+    /// Makes dropping the handle [`cancel`](Self::cancel) the task.
+    pub fn cancel_on_drop(mut self) -> Self {
+        self.cancel_on_drop = true;
+        self
+    }
+
+    /// Whether awaiting the handle would resolve at once.
+    pub fn is_finished(&self) -> bool {
+        self.task.state().is_published()
+    }
+
+    pub(crate) fn is_refused(&self) -> bool {
+        self.task.state().is_refused()
+    }
+
+    #[inline]
+    fn engine(&self) -> Option<&Arc<Engine>> {
+        self.task.route().engine.as_ref().ok()
+    }
+
+    fn host(&self) -> &'static dyn Host {
+        self.task.origin().hooks.host
+    }
+
+    /// Ready once the result can be taken.
+    #[inline]
+    fn poll_finished(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        let state = self.task.state();
+        if !state.is_published()
+            && !self.finishes_shortly()
+            && state.poll_published(cx.waker()).is_pending()
+        {
+            self.link();
+            return Poll::Pending;
+        }
+        self.unlink();
+        Poll::Ready(())
+    }
+
+    fn finishes_shortly(&self) -> bool {
+        let state = self.task.state();
+        self.task.origin().function.is_brief()
+            && !self.receipt.may_wait
+            && self.engine().is_some_and(|engine| engine.cpus > 1)
+            && patience::wait_briefly(|| state.is_published())
+    }
+
+    /// Records the wait, if it ties up a worker.
+    fn link(&mut self) {
+        match (current::occupant(), self.engine()) {
+            (Some(parent), Some(engine)) => {
+                waits::link(
+                    parent,
+                    engine,
+                    self.receipt.ticket,
+                    self.task.origin().function.source.name,
+                );
+                self.linked = true;
+            }
+            _ => self.unlink(),
+        }
+    }
+
+    #[inline]
+    fn unlink(&mut self) {
+        if std::mem::take(&mut self.linked) {
+            self.engine()
+                .inspect(|engine| waits::unlink(engine, self.receipt.ticket));
+        }
+    }
+
+    #[inline]
+    fn take(&mut self) -> Result<T, Error> {
+        assert!(
+            !self.taken,
+            "a `TaskHandle` was polled again after it resolved"
+        );
+        self.taken = true;
+        self.task.take()
+    }
+
+    fn abandon(&mut self) {
+        if self.cancel_on_drop {
+            self.cancel();
+        }
+        self.unlink();
+        self.task.abandon();
+        let state = self.task.state();
+        if self.receipt.may_wait && !state.is_started() && !state.is_published() {
+            self.engine().inspect(|engine| {
+                engine.update(|scheduler, _, effects| {
+                    scheduler.abandon(self.receipt.ticket, effects)
+                });
+            });
+        }
+    }
+}
+
+impl<T, E: From<Error>> TaskHandle<Result<T, E>> {
+    /// Merges the executor's error into the function's own, so that one `?` serves for both.
+    pub fn flatten(self) -> Flatten<T, E> {
+        Flatten::new(self)
+    }
+}
+
+impl<T> Future for TaskHandle<T> {
+    type Output = Result<T, Error>;
+
+    #[inline]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        ready!(self.poll_finished(cx));
+        Poll::Ready(self.take())
+    }
+}
+
+impl<T> Drop for TaskHandle<T> {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.taken {
+            self.abandon();
+        }
+    }
+}
+
+impl<T> fmt::Debug for TaskHandle<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let function = &self.task.origin().function;
+        f.debug_struct("TaskHandle")
+            .field("executor", &function.executor)
+            .field("function", &function.source.name)
+            .field("is_finished", &self.is_finished())
+            .finish()
+    }
+}

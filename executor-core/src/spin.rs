@@ -1,0 +1,61 @@
+//! Spinning for something that is about to happen, for as long as that pays.
+
+use std::hint;
+
+use crate::clock::{Nanos, Tick};
+
+/// Once spinning has failed repeatedly, it is tried only once in this many chances.
+const RAREST: u16 = 256;
+/// After this long, a spinner offers its CPU to other threads between looks, since the thread that
+/// it waits for may be in line for the same CPU.
+const BEFORE_YIELDING: Nanos = Nanos::micros(5);
+
+/// Whether spinning has paid lately. Each failure in a row doubles the chances that are passed up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Backoff {
+    skip: u16,
+    penalty: u16,
+}
+
+impl Backoff {
+    pub(crate) const fn new() -> Self {
+        Self {
+            skip: 0,
+            penalty: 0,
+        }
+    }
+
+    /// Whether to spin this time.
+    #[inline]
+    pub(crate) fn take_chance(&mut self) -> bool {
+        let skip = self.skip;
+        self.skip = skip.saturating_sub(1);
+        skip == 0 && !cfg!(offload_loom)
+    }
+
+    #[inline]
+    pub(crate) fn record(&mut self, paid: bool) {
+        if paid {
+            self.penalty /= 2;
+        } else {
+            self.skip = self.penalty;
+            self.penalty = (2 * self.penalty + 1).min(RAREST);
+        }
+    }
+}
+
+/// Spins from `start` until `done`, for at most `limit`. Returns whether it came to pass, and when.
+#[inline]
+pub(crate) fn until(start: Tick, limit: Nanos, done: impl Fn() -> bool) -> (bool, Tick) {
+    let mut now = start;
+    while !done() {
+        if now - start >= limit {
+            return (false, now);
+        } else if now - start >= BEFORE_YIELDING {
+            std::thread::yield_now();
+        }
+        hint::spin_loop();
+        now = Tick::now();
+    }
+    (true, now)
+}

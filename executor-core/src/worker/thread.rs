@@ -1,0 +1,161 @@
+//! The loop of a worker that has a thread to itself: run, spin a little, park.
+
+use std::sync::Arc;
+
+use super::Worker;
+use crate::clock::{Nanos, Tick};
+use crate::error::{Cause, Error, ErrorKind};
+use crate::park::Signal;
+use crate::runtime::RuntimeId;
+use crate::scheduler::{Ended, Idle, Next};
+use crate::spin::{self, Backoff};
+use crate::unwind;
+
+/// The longest spin for a next task. It has to outlast the waking of a caller that went to sleep
+/// on the last one.
+const SPIN_LIMIT: Nanos = Nanos::micros(50);
+
+/// Readies the thread before each task. An error ends the worker.
+pub(crate) type Prepare<'a> = &'a mut dyn FnMut() -> Result<(), Cause>;
+
+struct Thread<'a> {
+    worker: &'a mut Worker,
+    prepare: Prepare<'a>,
+    signal: Arc<Signal>,
+    backoff: Backoff,
+    now: Tick,
+}
+
+impl Worker {
+    /// Runs tasks on this thread, each in its caller's runtime, and sleeps between them. Returns
+    /// when the executor retires the worker.
+    pub fn run(mut self) {
+        self.run_prepared(&mut || Ok(()));
+    }
+
+    pub(crate) fn run_prepared(&mut self, prepare: Prepare<'_>) {
+        let (signal, backoff) = (Signal::new(), Backoff::new());
+        Thread {
+            worker: self,
+            prepare,
+            signal,
+            backoff,
+            now: Tick::now(),
+        }
+        .run();
+    }
+
+    /// Runs a thread's start or stop hook, and reports a panic in it.
+    #[track_caller]
+    pub(crate) fn guard(&self, hook: impl FnOnce()) {
+        if let Err(payload) = unwind::catch(hook) {
+            let error = Error::new(
+                ErrorKind::Panicked,
+                self.engine.name.clone(),
+                None,
+                std::panic::Location::caller(),
+            );
+            self.engine.hooks.report(error.with_payload(payload));
+        }
+    }
+
+    /// The id of what [`runtime`](Self::runtime) returns, without touching a reference count.
+    #[inline]
+    fn runtime_id(&self) -> Option<RuntimeId> {
+        let id = self.assignment()?.task.origin().runtime_id()?;
+        Some(
+            self.engine
+                .hooks
+                .substitutes
+                .get(id)
+                .map_or(id, |substitute| substitute.id()),
+        )
+    }
+}
+
+impl Thread<'_> {
+    fn run(&mut self) {
+        if !self.prepare() {
+            return;
+        }
+        loop {
+            self.now = Tick::now();
+            match self.worker.next {
+                // The runtime is entered once for a whole run of tasks, and left before sleeping.
+                Next::Run(_) => match self.worker.runtime() {
+                    Some(runtime) => runtime.enter(&mut || self.work_within(Some(runtime.id()))),
+                    None => self.work_within(None),
+                },
+                Next::Spin => self.spin(),
+                Next::Park(until) => {
+                    self.signal.wait_until(until);
+                    self.now = Tick::now();
+                    self.check_in(None, false);
+                }
+                Next::Exit => return,
+            }
+        }
+    }
+
+    fn work_within(&mut self, runtime: Option<RuntimeId>) {
+        loop {
+            match self.worker.next {
+                Next::Run(_) if self.worker.runtime_id() == runtime => self.run_task(),
+                Next::Spin => self.spin(),
+                _ => return,
+            }
+        }
+    }
+
+    #[inline]
+    fn prepare(&mut self) -> bool {
+        (self.prepare)()
+            .inspect_err(|cause| self.worker.withdraw(cause))
+            .is_ok()
+    }
+
+    #[inline]
+    fn run_task(&mut self) {
+        if self.worker.engine.has_state {
+            if !self.prepare() {
+                return;
+            }
+            self.now = Tick::now();
+        }
+        if let Some(attempt) = self.worker.attempt() {
+            let (ended, now) = attempt.run(self.now);
+            self.now = now;
+            self.check_in(Some(&ended), true);
+        }
+    }
+
+    fn spin(&mut self) {
+        let inbox = &self.worker.engine.inbox;
+        let rang;
+        (rang, self.now) = spin::until(self.now, SPIN_LIMIT, || inbox.is_ringing());
+        self.backoff.record(rang);
+        self.check_in(None, false);
+    }
+
+    #[inline]
+    fn check_in(&mut self, ended: Option<&Ended>, may_spin: bool) {
+        let mut backoff = self.backoff;
+        let may_spin = may_spin && self.worker.engine.cpus > 1 && backoff.take_chance();
+        let stale = self.worker.check_in(ended, self.now, |scheduler| {
+            if may_spin && scheduler.wants_spinner() {
+                Idle::Spin
+            } else {
+                Idle::Park(&self.signal)
+            }
+        });
+        if !matches!(self.worker.next, Next::Run(_)) {
+            self.backoff = backoff;
+        }
+        if stale
+            || ended.is_some_and(|ended| ended.cpu.is_some())
+            || !self.worker.engine.hooks.on_finish.is_empty()
+        {
+            self.now = Tick::now();
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Executors, through the public API.
+
+mod jdk_traces;
