@@ -30,7 +30,7 @@ impl Backoff {
     pub(crate) fn take_chance(&mut self) -> bool {
         let skip = self.skip;
         self.skip = skip.saturating_sub(1);
-        skip == 0 && !cfg!(offload_loom)
+        skip == 0
     }
 
     #[inline]
@@ -49,7 +49,8 @@ impl Backoff {
 pub(crate) fn until(start: Tick, limit: Nanos, done: impl Fn() -> bool) -> (bool, Tick) {
     let mut now = start;
     while !done() {
-        if now - start >= limit {
+        // A model's clock stands still, and one look covers both ways that a spin can end.
+        if now - start >= limit || cfg!(offload_loom) {
             return (false, now);
         } else if now - start >= BEFORE_YIELDING {
             std::thread::yield_now();

@@ -47,5 +47,8 @@ pub(crate) use per_thread;
 
 /// The CPUs that this process may use, after its affinity mask and its quota.
 pub(crate) fn available_cpus() -> usize {
+    if cfg!(offload_loom) {
+        return 2;
+    }
     std::thread::available_parallelism().map_or(1, usize::from)
 }
