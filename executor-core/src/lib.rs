@@ -21,6 +21,7 @@ mod error;
 mod log;
 pub mod runtime;
 mod settings;
+mod shareable;
 mod spin;
 
 mod context;
@@ -61,6 +62,7 @@ pub use executor::{AsyncBody, Executor, Shutdown, TaskBuilder, TrySpawnError};
 pub use handle::{Detach, Flatten, TaskHandle};
 pub use registry::{Registry, RegistryBuilder, RegistryGuard};
 pub use settings::{Growth, Priority, Settings, WhenFull};
+pub use shareable::Shareable;
 pub use stats::{
     Advice, AwaitedTask, Bottleneck, Dump, FunctionStats, Health, Histogram, Outcome, RunningTask,
     ShutdownReport, Stats, TaskGroup, TaskReport, TaskStats,

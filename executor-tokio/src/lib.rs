@@ -11,9 +11,10 @@ pub use offload_core::{
     Advice, AsyncBody, AwaitedTask, Bottleneck, ConfigError, Detach, Dump, Error, ErrorKind,
     Executor, ExecutorConfig, Flatten, FunctionStats, Growth, Health, Histogram, Kind, Outcome,
     Priority, Propagator, Registry, RegistryBuilder, RegistryGuard, RunningTask, Settings,
-    Shutdown, ShutdownReport, Stats, TaskBuilder, TaskGroup, TaskHandle, TaskReport, TaskStats,
-    ThreadPool, TrySpawnError, WhenFull, Worker, is_cancelled,
+    Shareable, Shutdown, ShutdownReport, Stats, TaskBuilder, TaskGroup, TaskHandle, TaskReport,
+    TaskStats, ThreadPool, TrySpawnError, WhenFull, Worker, is_cancelled,
 };
+pub use offload_macros::{Shareable, offload};
 pub use task_local::task_local;
 pub use tokio_tasks::TokioTasks;
 

@@ -10,4 +10,5 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    attribute: "docs/attribute.md",
 }
