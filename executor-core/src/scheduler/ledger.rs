@@ -1,7 +1,6 @@
 //! The counters and timings of each function. They are updated under the lock that is held anyway.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
@@ -10,15 +9,13 @@ use super::pace::Estimate;
 use crate::backlog::Ticket;
 use crate::clock::{Nanos, Tick};
 use crate::function::{Function, Source};
-use crate::stats::{FunctionStats, Outcome, TaskGroup, TaskStats, cpu};
+use crate::stats::{Arrivals, FunctionStats, Outcome, TaskGroup, TaskStats, cpu};
 
 /// Sampling CPU time takes several system calls, so an executor does it only this often...
 const SAMPLE_INTERVAL: Nanos = Nanos::millis(50);
 /// ...unless the function's tasks are long enough to dwarf them, and it has few samples yet.
 const CHEAP_TO_SAMPLE: Nanos = Nanos::millis(1);
 const FEW_SAMPLES: u32 = 32;
-/// The arrival rate covers between one and two of these.
-const RATE_WINDOW: Nanos = Nanos::millis(30_000);
 
 struct Account {
     function: Arc<Function>,
@@ -34,21 +31,18 @@ pub(super) struct Ledger {
     accounts: Vec<Account>,
     indexes: FxHashMap<Source, u32>,
     next_sample: Tick,
-    /// When the previous and the current window began, and the calls in each.
-    windows: [(Tick, u64); 2],
-    window_ends: Tick,
+    arrivals: Arrivals,
 }
 
 impl Ledger {
     pub(super) fn new(executor: Arc<str>) -> Self {
-        let (accounts, indexes, next_sample, windows, window_ends) = Default::default();
+        let (accounts, indexes, next_sample, arrivals) = Default::default();
         Self {
             executor,
             accounts,
             indexes,
             next_sample,
-            windows,
-            window_ends,
+            arrivals,
         }
     }
 
@@ -93,20 +87,16 @@ impl Ledger {
 
     #[inline]
     pub(super) fn record_call(&mut self, ticket: Ticket, now: Tick) {
-        self.account(ticket).tasks.submitted += 1;
-        if now >= self.window_ends {
-            let follows_on = self.windows[1].1 > 0 && now < self.window_ends + RATE_WINDOW;
-            self.windows = [
-                if follows_on {
-                    self.windows[1]
-                } else {
-                    (now, 0)
-                },
-                (now, 0),
-            ];
-            self.window_ends = now + RATE_WINDOW;
+        if self.arrivals.wants_mark(now) {
+            self.arrivals.mark(now, self.calls());
         }
-        self.windows[1].1 += 1;
+        self.account(ticket).tasks.submitted += 1;
+    }
+
+    #[cold]
+    fn calls(&self) -> Vec<u64> {
+        let accounts = self.accounts.iter();
+        accounts.map(|account| account.tasks.submitted).collect()
     }
 
     #[inline]
@@ -146,34 +136,31 @@ impl Ledger {
         account.last_run >= CHEAP_TO_SAMPLE && account.cpu.tasks < FEW_SAMPLES
     }
 
-    pub(super) fn arrival_rate(&self, now: Tick) -> f64 {
-        let [(since, earlier), (_, current)] = self.windows;
-        if now >= self.window_ends + RATE_WINDOW {
-            return 0.0;
-        }
-        // A floor, so that the first few calls do not read as a flood.
-        let elapsed = Duration::from(now - since).max(Duration::from_millis(100));
-        (earlier + current) as f64 / elapsed.as_secs_f64()
+    /// Each function's tasks that have no outcome yet, by index.
+    pub(super) fn unended(&self) -> impl Iterator<Item = usize> {
+        self.accounts
+            .iter()
+            .map(|Account { tasks, .. }| tasks.submitted.saturating_sub(tasks.ended()) as usize)
     }
 
-    pub(super) fn functions(&self) -> Vec<FunctionStats> {
-        let stats = self.accounts.iter().map(
-            |Account {
-                 function,
-                 tasks,
-                 cpu,
-                 ..
-             }| {
-                let Source { name, location, .. } = function.source;
-                FunctionStats {
-                    name,
-                    location,
-                    tasks: tasks.clone(),
-                    cpu: *cpu,
-                }
-            },
-        );
-        stats.collect()
+    /// `running` and `backlog` are counts by function index.
+    pub(super) fn functions(
+        &self,
+        now: Tick,
+        running: &[usize],
+        backlog: &[usize],
+    ) -> Vec<FunctionStats> {
+        let rates = self.arrivals.rates(now, &self.calls());
+        let stats = |(index, account): (usize, &Account)| FunctionStats {
+            name: account.function.source.name,
+            location: account.function.source.location,
+            running: running[index],
+            backlog: backlog[index],
+            arrival_rate: rates[index],
+            tasks: account.tasks.clone(),
+            cpu: account.cpu,
+        };
+        self.accounts.iter().enumerate().map(stats).collect()
     }
 
     /// How many tasks of each function have run to their end, by index.

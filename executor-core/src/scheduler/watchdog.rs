@@ -80,7 +80,7 @@ impl Scheduler {
         let nearly_full = self
             .settings
             .queue_bound()
-            .is_some_and(|bound| load.queued() > bound - bound / 5);
+            .is_some_and(|bound| load.queued() as u64 * 5 > bound as u64 * 4);
         if self.phase >= Phase::Draining {
             Health::ShutDown
         } else if load.backlog > load.handed_over()
@@ -131,6 +131,9 @@ impl Scheduler {
     fn describe(&self, health: Health, now: Tick) -> String {
         let (name, load) = (&self.ledger.executor, self.load());
         let state = match health {
+            Health::Saturated if self.running.len() == 0 => {
+                return format!("executor {name:?} was saturated by a burst that has passed");
+            }
             Health::Saturated => "is saturated".into(),
             Health::Stalled => {
                 let time = std::time::Duration::from(now - self.watchdog.last_progress);

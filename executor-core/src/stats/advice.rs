@@ -49,20 +49,27 @@ pub enum Bottleneck {
     Cpu,
 }
 
+impl Bottleneck {
+    /// The name in snake case.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Threads => "threads",
+            Self::Cpu => "cpu",
+        }
+    }
+}
+
 impl Advice {
-    /// `None` until enough tasks have been sampled.
+    /// `None` until enough tasks of the recently called functions have been sampled.
     pub(crate) fn new(executor: &str, stats: &Stats, cpus: usize) -> Option<Self> {
-        // Functions are sampled at different rates, so each one's mean is weighted by its calls.
+        // Each function's mean is weighted by its recent calls, not by how often it was sampled.
         let (mut samples, mut calls, mut wait, mut compute) = (0, 0.0, 0.0, 0.0);
-        for function in stats
-            .functions
-            .iter()
-            .filter(|function| function.cpu.tasks > 0)
-        {
-            let completed = function.tasks.completed() as f64;
-            let weight = completed / f64::from(function.cpu.tasks);
+        let functions = stats.functions.iter();
+        for function in functions.filter(|f| f.cpu.tasks > 0 && f.arrival_rate > 0.0) {
+            let weight = function.arrival_rate / f64::from(function.cpu.tasks);
             samples += function.cpu.tasks;
-            calls += completed;
+            calls += function.arrival_rate;
             wait += weight * function.cpu.wait.as_secs_f64();
             compute += weight * function.cpu.compute.as_secs_f64();
         }
@@ -116,7 +123,7 @@ impl fmt::Display for Advice {
         if ratio < CPU_BOUND_RATIO {
             write!(f, "is CPU-bound, at {:.1?} a task", self.compute)?;
         } else {
-            write!(f, "waits {ratio:.0} ms for each 1 ms of compute")?;
+            write!(f, "waits {} ms for each 1 ms of compute", rounded(ratio))?;
         }
         let threads = format!("{threads} thread{}", if *threads == 1 { "" } else { "s" });
         match self.bottleneck {
@@ -125,9 +132,16 @@ impl fmt::Display for Advice {
         }?;
         write!(
             f,
-            " ({arrival_rate:.0} calls a second, max_threads {max_threads})"
+            " ({} calls a second, max_threads {max_threads})",
+            rounded(*arrival_rate)
         )
     }
+}
+
+/// A whole number from 10 up, and about two significant digits below.
+fn rounded(number: f64) -> String {
+    let decimals = (1.0 - number.log10().floor()).clamp(0.0, 4.0) as usize;
+    format!("{number:.decimals$}")
 }
 
 #[cfg(test)]
@@ -138,6 +152,11 @@ mod tests {
     fn waiting_work_is_sized_by_its_arrival_rate() {
         assert_eq!(size(1600.0, 0.024, 0.001, 10, 8), (50, Bottleneck::Threads));
         assert_eq!(size(1600.0, 0.024, 0.001, 64, 8), (50, Bottleneck::None));
+    }
+
+    #[test]
+    fn small_figures_do_not_round_to_zero() {
+        assert_eq!([24.4, 2.44, 0.5].map(rounded), ["24", "2.4", "0.50"]);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! A thread that is off the CPU is either blocked, which more threads can overlap, or in line for a
 //! CPU, which more threads make worse. Only the first counts as waiting.
 
+use std::fs;
 use std::time::{Duration, Instant};
 
 use cpu_time::{ProcessTime, ThreadTime};
@@ -43,16 +44,24 @@ pub(crate) struct Stopwatch {
 /// A reading from which to tell how long the thread stood in line for a CPU.
 #[derive(Debug)]
 enum Contention {
-    /// The kernel's own total for this thread.
-    RunQueue(Duration),
+    /// The kernel's own totals for this thread.
+    Kernel(Scheduling),
     /// Where there is none, the CPU time of the whole process.
     Process(ProcessTime),
 }
 
+/// What Linux has counted for one thread.
+#[derive(Clone, Copy, Debug)]
+struct Scheduling {
+    run_queue: Duration,
+    /// How often it has blocked.
+    sleeps: u64,
+}
+
 impl Stopwatch {
     pub(crate) fn start() -> Option<Self> {
-        Self::start_with(match run_queue_time() {
-            Some(time) => Contention::RunQueue(time),
+        Self::start_with(match Scheduling::read() {
+            Some(totals) => Contention::Kernel(totals),
             None => Contention::Process(ProcessTime::try_now().ok()?),
         })
     }
@@ -69,7 +78,7 @@ impl Stopwatch {
         let wall = self.wall.elapsed();
         let compute = self.thread.try_elapsed().ok()?.min(wall);
         let in_line = match self.contention {
-            Contention::RunQueue(before) => run_queue_time()?.saturating_sub(before),
+            Contention::Kernel(before) => Scheduling::read()?.in_line_since(before, wall),
             Contention::Process(before) => guess_in_line(wall, before.try_elapsed().ok()?, cpus),
         };
         Some(Usage {
@@ -87,21 +96,34 @@ fn guess_in_line(wall: Duration, process_cpu: Duration, cpus: usize) -> Duration
     if busy { wall } else { Duration::ZERO }
 }
 
-#[cfg(target_os = "linux")]
-fn run_queue_time() -> Option<Duration> {
-    // Time on a CPU, time on a run queue, time slices. A kernel that keeps none prints zeros.
-    let fields = std::fs::read_to_string("/proc/thread-self/schedstat").ok()?;
-    let mut fields = fields
-        .split_whitespace()
-        .skip(1)
-        .map(|field| field.parse::<u64>().ok());
-    let (nanos, slices) = (fields.next()??, fields.next()??);
-    (slices > 0).then(|| Duration::from_nanos(nanos))
-}
+impl Scheduling {
+    fn read() -> Option<Self> {
+        if !cfg!(target_os = "linux") {
+            return None;
+        }
+        // Time on a CPU, time on a run queue, time slices. A kernel that keeps none prints zeros.
+        let schedstat = fs::read_to_string("/proc/thread-self/schedstat").ok()?;
+        let mut fields = schedstat.split_whitespace().map(str::parse::<u64>);
+        let (nanos, slices) = (fields.nth(1)?.ok()?, fields.next()?.ok()?);
+        // It starts with the thread's name, which the kernel may have cut inside a character.
+        let status = fs::read("/proc/thread-self/status").ok()?;
+        let status = String::from_utf8_lossy(&status);
+        let (_, rest) = status.split_once("\nvoluntary_ctxt_switches:")?;
+        (slices > 0).then_some(Self {
+            run_queue: Duration::from_nanos(nanos),
+            sleeps: rest.split_whitespace().next()?.parse().ok()?,
+        })
+    }
 
-#[cfg(not(target_os = "linux"))]
-fn run_queue_time() -> Option<Duration> {
-    None
+    /// A thread that never blocked wanted a CPU throughout. The run queue does not show all of
+    /// that time: a hypervisor may have had the CPU.
+    fn in_line_since(self, before: Self, wall: Duration) -> Duration {
+        if self.sleeps == before.sleeps {
+            wall
+        } else {
+            self.run_queue.saturating_sub(before.run_queue)
+        }
+    }
 }
 
 #[cfg(test)]

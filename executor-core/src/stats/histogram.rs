@@ -11,7 +11,8 @@ const STEPS: usize = 1 << STEP_BITS;
 /// Enough to reach past two hours. The last bucket takes everything longer.
 const BUCKETS: usize = 36 * STEPS;
 
-/// A distribution of durations, in buckets that are at most a quarter wider than the one before.
+/// A distribution of durations, in buckets whose bounds, from 256 ns up, are at most a quarter
+/// apart.
 #[derive(Clone)]
 pub struct Histogram {
     sum: u128,
@@ -35,6 +36,20 @@ impl Histogram {
             .iter_mut()
             .zip(&other.buckets)
             .for_each(|(sum, count)| *sum += count);
+    }
+
+    /// What has been added since `earlier`, an older copy of this histogram. Its
+    /// [`max`](Self::max) may be rounded up to a bucket's bound.
+    pub fn since(&self, earlier: &Self) -> Self {
+        let buckets: [u64; BUCKETS] =
+            std::array::from_fn(|i| self.buckets[i].saturating_sub(earlier.buckets[i]));
+        let max = match buckets.iter().rposition(|&count| count > 0) {
+            None => Nanos(0),
+            Some(top) if top == bucket_of(self.max) => self.max,
+            Some(top) => upper_bound(top),
+        };
+        let sum = self.sum.saturating_sub(earlier.sum);
+        Self { sum, max, buckets }
     }
 
     /// The number of durations.
@@ -127,6 +142,22 @@ mod tests {
         }
         assert_eq!(bucket_of(Nanos(0)), 0);
         assert_eq!(bucket_of(Nanos(u64::MAX)), BUCKETS - 1);
+    }
+
+    #[test]
+    fn a_difference_forgets_an_earlier_maximum() {
+        let mut histogram = Histogram::default();
+        histogram.record(Nanos::millis(900));
+        let earlier = histogram.clone();
+        assert_eq!(histogram.since(&earlier).max(), Duration::ZERO);
+
+        histogram.record(Nanos::millis(4));
+        let recent = histogram.since(&earlier);
+        assert_eq!((recent.count(), recent.sum().as_millis()), (1, 4));
+        assert_eq!(recent.max(), Duration::from_nanos(1 << 22));
+
+        histogram.record(Nanos::millis(901));
+        assert_eq!(histogram.since(&earlier).max().as_millis(), 901);
     }
 
     #[test]

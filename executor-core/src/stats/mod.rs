@@ -1,15 +1,18 @@
 //! What an executor can tell about itself. Everything here is plain data.
 
 mod advice;
+mod arrivals;
 pub(crate) mod cpu;
 mod dump;
 mod histogram;
 mod outcome;
 
 use std::panic::Location;
+use std::time::Duration;
 
 pub(crate) use advice::threads_to_fill;
 pub use advice::{Advice, Bottleneck};
+pub(crate) use arrivals::Arrivals;
 pub use dump::{AwaitedTask, Dump, RunningTask, ShutdownReport, TaskGroup};
 pub use histogram::Histogram;
 pub use outcome::{Outcome, TaskReport};
@@ -33,6 +36,8 @@ pub struct Stats {
     pub waiting: usize,
     /// The waiting tasks whose handle was dropped.
     pub unattended: usize,
+    /// How long ago the oldest task in the backlog was called. Zero if there is none.
+    pub backlog_age: Duration,
     /// Workers kept while idle.
     pub core_threads: usize,
     /// The most workers.
@@ -41,7 +46,7 @@ pub struct Stats {
     pub queue_capacity: Option<usize>,
     /// Whether the executor is keeping up.
     pub health: Health,
-    /// Calls a second, over the last half minute to a minute.
+    /// Calls a second, over the last five to ten seconds, or longer if those hold few calls.
     pub arrival_rate: f64,
     /// The totals of all functions.
     pub tasks: TaskStats,
@@ -49,8 +54,8 @@ pub struct Stats {
     pub functions: Vec<FunctionStats>,
 }
 
-/// Whether an executor is keeping up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Whether an executor is keeping up. The variants are ordered from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Health {
     /// It has room.
@@ -63,14 +68,32 @@ pub enum Health {
     ShutDown,
 }
 
+impl Health {
+    /// The name in snake case.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Healthy => "healthy",
+            Self::Saturated => "saturated",
+            Self::Stalled => "stalled",
+            Self::ShutDown => "shut_down",
+        }
+    }
+}
+
 /// The totals of one function on one executor.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct FunctionStats {
-    /// The function's path, or the name that its tasks were given.
+    /// The function's path, or the name that its tasks were given. Two functions can share one.
     pub name: &'static str,
     /// Where it is annotated, or where its tasks are spawned.
     pub location: &'static Location<'static>,
+    /// Its tasks that are running.
+    pub running: usize,
+    /// Its tasks that have not started: queued, waiting, or about to be taken by a free worker.
+    pub backlog: usize,
+    /// Its share of [`Stats::arrival_rate`].
+    pub arrival_rate: f64,
     /// Its totals.
     pub tasks: TaskStats,
     pub(crate) cpu: cpu::Usage,
