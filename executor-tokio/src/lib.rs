@@ -2,6 +2,8 @@
 
 mod cancel;
 mod host;
+#[cfg(any(feature = "metrics", feature = "prometheus"))]
+pub mod meters;
 mod task_local;
 pub mod test;
 mod tokio_tasks;
