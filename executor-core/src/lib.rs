@@ -21,7 +21,6 @@ mod error;
 mod log;
 pub mod runtime;
 mod settings;
-mod shareable;
 mod spin;
 
 mod context;
@@ -49,6 +48,8 @@ mod handle;
 mod executor;
 
 mod registry;
+
+mod shareable;
 
 #[doc(hidden)]
 pub mod call_site;

@@ -11,6 +11,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::{Executor, Registry};
+
 /// A type whose copy is as good as the original: nothing written through a `&` to the copy is lost.
 ///
 /// A task may outlive its call, so `#[offload]` copies a borrowed argument on the caller and
@@ -40,21 +42,21 @@ pub trait Shareable: ToOwned<Owned: Send> + 'static {
     fn __check_fields() {}
 }
 
-macro_rules! plain {
+macro_rules! shareable {
     ($($ty:ty),* $(,)?) => { $(impl Shareable for $ty {})* };
 }
 
 macro_rules! integers {
-    ($($ty:ty),*) => { plain!($($ty, NonZero<$ty>),*); };
+    ($($ty:ty),*) => { shareable!($($ty, NonZero<$ty>),*); };
 }
 
 integers!(
     u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize
 );
-plain!((), bool, char, f32, f64);
-plain!(str, String, Path, PathBuf, OsStr, OsString, CStr, CString);
-plain!(Duration, Instant, SystemTime);
-plain!(
+shareable!((), bool, char, f32, f64);
+shareable!(str, String, Path, PathBuf, OsStr, OsString, CStr, CString);
+shareable!(Duration, Instant, SystemTime);
+shareable!(
     IpAddr,
     Ipv4Addr,
     Ipv6Addr,
@@ -64,6 +66,7 @@ plain!(
 );
 
 // Copies of these point at one value.
+shareable!(Executor, Registry);
 impl<T: ?Sized + Send + Sync + 'static> Shareable for Arc<T> {}
 impl<T: ?Sized + Send + Sync + 'static> Shareable for Weak<T> {}
 impl<T: ?Sized + Sync> Shareable for &'static T {}

@@ -118,6 +118,17 @@ impl<'a> Visit<'a> for Borrows<'a> {
         }
     }
 
+    // Any path may leave out its lifetime, and the compiler reports those. `Cow<str>` is the one
+    // common enough to deserve a better message.
+    fn visit_path_segment(&mut self, segment: &'a PathSegment) {
+        if segment.ident == "Cow"
+            && matches!(first_argument(segment), Some(GenericArgument::Type(_)))
+        {
+            self.short.get_or_insert(segment);
+        }
+        visit::visit_path_segment(self, segment);
+    }
+
     // `fn(&str)`, `Fn(&str)` and `for<'a> Trait<'a>` take borrows, and hold none.
     fn visit_type_fn_ptr(&mut self, _: &'a TypeFnPtr) {}
 

@@ -1,9 +1,10 @@
 //! The attribute on a whole `impl` block.
 
 use std::io;
+use std::thread::{self, ThreadId};
 
 use async_trait::async_trait;
-use offload_tokio::{ErrorKind, offload};
+use offload_tokio::{ErrorKind, TokioTasks, offload};
 
 use crate::support::executor_name;
 
@@ -20,6 +21,10 @@ impl Reports {
 
     #[offload]
     fn load() -> (Self, String) {
+        (Self, executor_name())
+    }
+
+    async fn connect() -> (Self, String) {
         (Self, executor_name())
     }
 
@@ -60,11 +65,12 @@ impl Reports {
 }
 
 #[tokio::test]
-async fn every_function_but_a_constructor_is_offloaded() {
+async fn every_function_but_a_plain_constructor_is_offloaded() {
     let reports: Reports = Reports::new();
     assert_eq!(reports.plain().await.unwrap(), "cpu");
     assert_eq!(reports.awaited().await, "cpu");
     assert_eq!(Reports::associated().await.unwrap(), "cpu");
+    assert_eq!(Reports::connect().await.1, "cpu");
     assert_eq!(Reports::TITLE, "reports");
 }
 
@@ -115,4 +121,34 @@ fn the_start_up_check_names_the_type_and_the_function() {
         report.contains("attribute::impl_blocks::Reports::mapped"),
         "{report}"
     );
+}
+
+#[tokio::test]
+async fn nonblocking_reaches_the_async_functions_that_do_not_take_it_back() {
+    struct Feed;
+
+    #[offload("tasks", nonblocking, or_panic)]
+    impl Feed {
+        async fn polled() -> ThreadId {
+            thread::current().id()
+        }
+
+        #[offload(nonblocking = false)]
+        async fn blocks() -> ThreadId {
+            thread::current().id()
+        }
+
+        fn plain() -> ThreadId {
+            thread::current().id()
+        }
+    }
+
+    let _registry = offload_tokio::registry()
+        .executor("tasks", TokioTasks::new(4))
+        .enter()
+        .unwrap();
+    let runtime_thread = thread::current().id();
+    assert_eq!(Feed::polled().await, runtime_thread);
+    assert_ne!(Feed::blocks().await, runtime_thread);
+    assert_ne!(Feed::plain().await.unwrap(), runtime_thread);
 }

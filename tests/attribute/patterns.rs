@@ -98,3 +98,15 @@ async fn the_bodys_own_items_and_names_do_not_meet_the_expansions() {
 
     assert_eq!(shadowing("ab".into(), "c").await.unwrap(), 3);
 }
+
+#[tokio::test]
+async fn a_unit_struct_is_a_pattern_and_not_a_name() {
+    struct Admin;
+
+    #[offload]
+    fn guarded(Admin: Admin) -> String {
+        executor_name()
+    }
+
+    assert_eq!(guarded(Admin).await.unwrap(), "io");
+}

@@ -110,6 +110,10 @@ async fn handles_to_an_impl_trait_outlive_the_arguments() {
         Ok(word.chars().take(N).collect::<Vec<_>>().into_iter())
     }
     #[offload]
+    fn label(_: &str) -> &'static impl Display {
+        &"label"
+    }
+    #[offload]
     fn adder(text: &str) -> impl Fn(usize) -> usize {
         let length = text.len();
         move |number| number + length
@@ -124,6 +128,7 @@ async fn handles_to_an_impl_trait_outlive_the_arguments() {
         .map(|letters| letters.unwrap().collect())
         .collect();
     assert_eq!(words, ["100", "101"]);
+    assert_eq!(label("").await.unwrap().to_string(), "label");
     assert_eq!(adder("abc").await.unwrap()(1), 4);
 }
 

@@ -36,6 +36,7 @@ impl Account {
     fn nested(&self) -> u8 {
         struct Inner(u8);
         impl Inner {
+            #[tracing::instrument(skip(self))]
             fn get(&self) -> u8 {
                 self.0
             }

@@ -9,7 +9,7 @@ use offload_tokio::{Shareable, TaskHandle, offload};
 
 use crate::support::{Guard, Log, executor_name};
 
-#[derive(Clone, Shareable)]
+#[derive(Clone, Debug, Shareable)]
 struct Disk {
     name: String,
 }
@@ -127,4 +127,29 @@ async fn a_plain_method_implements_one_that_returns_a_handle() {
 
     let named: &dyn Named = &disk();
     assert_eq!(named.name().await.unwrap(), "disk on io");
+}
+
+#[tokio::test]
+async fn an_async_trait_method_may_take_or_format_its_receiver() {
+    #[async_trait]
+    trait Rename {
+        async fn show(&self) -> String;
+        async fn renamed(mut self, name: &str) -> Self;
+    }
+
+    #[offload(or_panic)]
+    #[async_trait]
+    impl Rename for Disk {
+        async fn show(&self) -> String {
+            format!("{self:?} on {}", executor_name())
+        }
+
+        async fn renamed(mut self, name: &str) -> Self {
+            self.name = format!("{name} from {}", executor_name());
+            self
+        }
+    }
+
+    let shown = disk().renamed("b").await.show().await;
+    assert_eq!(shown, r#"Disk { name: "b from io" } on io"#);
 }

@@ -1,9 +1,10 @@
 //! Each file in `cases` must fail to compile, with the errors in the `.stderr` beside it.
 //!
 //! Compilers word their own part of a message differently. So the text is compared only on the one
-//! that recorded it, and any other must put its errors on the same lines. To record again, run this
+//! that recorded it, and any other must refuse the very same functions. To record again, run this
 //! test with `TRYBUILD=overwrite` on that compiler.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -20,11 +21,11 @@ fn each_refusal_is_one_error_at_the_users_token() {
     } else if RECORDED_BY_THIS_COMPILER {
         trybuild::TestCases::new().compile_fail("cases/*.rs");
     } else {
-        compare_lines();
+        compare_refusals();
     }
 }
 
-fn compare_lines() {
+fn compare_refusals() {
     let copies = Path::new(env!("CARGO_TARGET_TMPDIR")).join("ui");
     let copy_of = |path: &Path| copies.join(path.file_name().unwrap());
     if copies.exists() {
@@ -44,10 +45,14 @@ fn compare_lines() {
     assert!(status.success(), "a case compiled");
 
     for case in cases() {
-        let recorded = case.with_extension("stderr");
+        let (source, recorded) = (
+            fs::read_to_string(&case).unwrap(),
+            case.with_extension("stderr"),
+        );
+        let refused = refused_paragraphs(&source, &copy_of(&recorded));
         assert_eq!(
-            error_lines(&copy_of(&recorded)),
-            error_lines(&recorded),
+            refused,
+            refused_paragraphs(&source, &recorded),
             "{}",
             case.display()
         );
@@ -61,12 +66,22 @@ fn cases() -> impl Iterator<Item = PathBuf> {
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
 }
 
-/// The source lines that have an error, from the first `--> file:line:column` after each `error`.
-fn error_lines(stderr: &Path) -> std::collections::BTreeSet<u32> {
+/// The paragraphs of `source` that have an error, by the `--> file:line:column` after each `error`.
+fn refused_paragraphs(source: &str, stderr: &Path) -> BTreeSet<usize> {
     let text = format!("\n{}", fs::read_to_string(stderr).unwrap());
-    let line = |error: &str| {
+    let paragraph = |error: &str| {
         let (_, location) = error.split_once("--> ")?;
-        location.lines().next()?.rsplit(':').nth(1)?.parse().ok()
+        let line = location.lines().next()?.rsplit(':').nth(1)?.parse().ok()?;
+        Some(
+            source
+                .lines()
+                .take(line)
+                .filter(|line| line.is_empty())
+                .count(),
+        )
     };
-    text.split("\nerror").skip(1).filter_map(line).collect()
+    text.split("\nerror")
+        .skip(1)
+        .filter_map(paragraph)
+        .collect()
 }

@@ -25,14 +25,7 @@ pub(crate) fn plan<'a>(attribute: &Attribute, function: &'a Function) -> Result<
     if let Some(mistake) = &attribute.mistake {
         return Err(mistake.clone());
     }
-    if let Some(second) = function
-        .attrs
-        .iter()
-        .find(|other| is_named(other, "offload"))
-    {
-        let message = "`#[offload]` is given twice: put all the options in one";
-        return Err(Error::new_spanned(second, message));
-    }
+    check_attributes(function)?;
     let (form, output) = function.form();
     let options = attribute.options.clone().inherit();
     check_qualifiers(&function.sig)?;
@@ -71,6 +64,27 @@ impl Plan<'_> {
                 _ => None,
             })
     }
+}
+
+fn check_attributes(function: &Function) -> Result<()> {
+    if let Some(second) = function
+        .attrs
+        .iter()
+        .find(|other| is_named(other, "offload"))
+    {
+        let message = "`#[offload]` is given twice: put all the options in one";
+        return Err(Error::new_spanned(second, message));
+    }
+    if let Some(tracked) = function
+        .attrs
+        .iter()
+        .find(|other| is_named(other, "track_caller"))
+    {
+        let message = "a task cannot see who called it: remove `#[track_caller]`, and pass \
+                       `Location::caller()` as an argument if the body needs it";
+        return Err(Error::new_spanned(tracked, message));
+    }
+    Ok(())
 }
 
 fn check_qualifiers(sig: &Signature) -> Result<()> {

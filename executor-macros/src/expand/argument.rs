@@ -42,7 +42,7 @@ impl Crossing {
                 .unwrap_or_else(|| format_ident!("self"));
         };
         let mut name = match argument.name() {
-            Some(name) if !self.names.contains(name) => name.clone(),
+            Some(name) if !self.names.contains(name) && !is_unit_struct(name) => name.clone(),
             _ => format_ident!("__arg{}", self.names.len()),
         };
         name.set_span(Span::mixed_site().located_at(pattern.span()));
@@ -107,6 +107,11 @@ impl Crossing {
         self.on_caller.extend(quote!(#cfgs let #name = #pack;));
         self.on_worker.extend(unpack);
     }
+}
+
+/// As in `Marker: Marker`, which binds nothing.
+fn is_unit_struct(name: &Ident) -> bool {
+    name.to_string().starts_with(char::is_uppercase)
 }
 
 fn copy(copied: Copied, at: Span) -> TokenStream {

@@ -82,8 +82,11 @@ fn extend_own_attribute(function: &mut Function, handed_down: &TokenStream) -> b
 }
 
 /// A constructor takes no `self`, and its result names the type.
+///
+/// An async one does not count: its signature would not show that it had been left on the caller.
 fn is_constructor(function: &Function, owner: Option<&Ident>) -> bool {
-    let (_, output) = function.form();
-    function.sig.receiver().is_none()
+    let (form, output) = function.form();
+    !form.is_async()
+        && function.sig.receiver().is_none()
         && types::mentions(&output, |name| name == "Self" || Some(name) == owner)
 }

@@ -61,11 +61,15 @@ fn call(plan: &Plan, crossing: &Crossing) -> TokenStream {
     let at_output = Span::mixed_site().located_at(output.span());
     if !plan.form.is_async() {
         let body = quote_spanned!(at_receiver=> move || { #body });
-        let inspect = quote_spanned!(at_output=> |value| __offload::probe_plain(value).failure());
-        return quote!(#on_caller __offload::spawn::<#output>(&__OFFLOAD_SITE, #body, #inspect));
+        let inspect =
+            quote_spanned!(at_output=> |__value| __offload::probe_plain(__value).failure());
+        return quote_spanned! {at_output=>
+            #on_caller
+            __offload::spawn::<#output>(&__OFFLOAD_SITE, #body, #inspect)
+        };
     }
 
-    let inspect = quote_spanned!(at_output=> |value| __offload::probe(value).failure());
+    let inspect = quote_spanned!(at_output=> |__value| __offload::probe(__value).failure());
     let spawn = if plan.is_nonblocking() {
         quote!(spawn_nonblocking)
     } else {

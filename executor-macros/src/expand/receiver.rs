@@ -45,7 +45,7 @@ fn rename(tokens: &[TokenTree]) -> Option<TokenStream> {
             TokenTree::Ident(this) if this == "self" && is_value(before, after) => {
                 Some(renamed(this).into())
             }
-            TokenTree::Group(inner) if !before.last().is_some_and(|t| is_word(t, "pub")) => {
+            TokenTree::Group(inner) if !is_declaration(before) => {
                 rename_group(inner, macro_call::Kind::after(before)).map(TokenTree::from)
             }
             _ => None,
@@ -57,6 +57,13 @@ fn rename(tokens: &[TokenTree]) -> Option<TokenStream> {
         index += 1 + rest_of_item(token, after);
     }
     changed.then(|| result.into_iter().collect())
+}
+
+/// Whether the group after these tokens is an attribute's or a visibility's, as in `#[skip(self)]`.
+fn is_declaration(before: &[TokenTree]) -> bool {
+    before
+        .last()
+        .is_some_and(|token| is_punct(token, '#') || is_word(token, "pub"))
 }
 
 /// Whether a `self` between these tokens is the receiver, unlike `self::f` and `$self`.

@@ -5,7 +5,7 @@ use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     FnArg, GenericParam, Generics, Lifetime, Pat, Path, ReturnType, Signature, Type, TypeImplTrait,
-    TypeParamBound, WherePredicate, parse_quote,
+    TypeParamBound, TypeReference, WherePredicate, parse_quote,
 };
 
 use super::argument::is_cfg;
@@ -33,7 +33,8 @@ pub(super) fn for_callers(plan: &Plan, names: &[Ident]) -> Signature {
 }
 
 pub(super) fn handle(krate: &Path, output: &Type) -> ReturnType {
-    parse_quote!(-> #krate::TaskHandle<#output>)
+    let handle = Type::Verbatim(quote!(#krate::TaskHandle<#output>));
+    ReturnType::Type(Default::default(), Box::new(handle))
 }
 
 /// Removes each `#[state]` parameter, and the lifetime that `#[async_trait]` declared for it.
@@ -99,6 +100,14 @@ impl Outlive<'_> {
 }
 
 impl VisitMut for Outlive<'_> {
+    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+        visit_mut::visit_type_reference_mut(self, reference);
+        // Behind a `&`, a second bound needs parentheses.
+        if let Type::ImplTrait(opaque) = &*reference.elem {
+            *reference.elem = Type::Verbatim(quote!((#opaque)));
+        }
+    }
+
     fn visit_type_impl_trait_mut(&mut self, opaque: &mut TypeImplTrait) {
         visit_mut::visit_type_impl_trait_mut(self, opaque);
         let bounds = &mut opaque.bounds;

@@ -41,9 +41,9 @@ pub(super) fn declare(plan: &Plan) -> TokenStream {
     for (argument, state) in plan.states() {
         let cfgs = super::argument::cfgs(&argument.attrs);
         site = quote_spanned! {Span::mixed_site()=> {
-            let site = #site;
-            #cfgs let site = site.state::<#state>();
-            site
+            let __site = #site;
+            #cfgs let __site = __site.state::<#state>();
+            __site
         }};
     }
     quote! {

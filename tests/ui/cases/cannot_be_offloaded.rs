@@ -16,6 +16,10 @@ fn forever() -> ! {
     loop {}
 }
 
+#[offload]
+#[track_caller]
+fn tracked() {}
+
 trait Store {
     #[offload]
     fn no_body(&self);
