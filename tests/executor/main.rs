@@ -1,3 +1,4 @@
 //! Executors, through the public API.
 
+mod every_kind;
 mod jdk_traces;
