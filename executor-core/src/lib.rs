@@ -43,6 +43,8 @@ mod worker;
 mod route;
 mod thread_pool;
 
+#[cfg(feature = "config")]
+mod config;
 mod handle;
 
 mod executor;
@@ -57,6 +59,8 @@ pub mod call_site;
 #[cfg(offload_loom)]
 mod models;
 
+#[cfg(feature = "config")]
+pub use config::{Change, RegistryConfig, ReloadReport};
 pub use context::Propagator;
 pub use error::{ConfigError, Error, ErrorKind};
 pub use executor::{AsyncBody, Executor, Shutdown, TaskBuilder, TrySpawnError};
@@ -74,6 +78,8 @@ pub use worker::{ExecutorConfig, Kind, Worker};
 
 /// What a crate such as `offload-tokio` builds its own functions on.
 pub mod integration {
+    #[cfg(feature = "config")]
+    pub use crate::config::TaskKind;
     pub use crate::registry::scope::find_executor;
     pub use crate::task::CancelListener;
     #[doc(hidden)]

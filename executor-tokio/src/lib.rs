@@ -16,13 +16,18 @@ pub use offload_core::{
     Shareable, Shutdown, ShutdownReport, Stats, TaskBuilder, TaskGroup, TaskHandle, TaskReport,
     TaskStats, ThreadPool, TrySpawnError, WhenFull, Worker, is_cancelled,
 };
+#[cfg(feature = "config")]
+pub use offload_core::{Change, RegistryConfig, ReloadReport};
 pub use offload_macros::{Shareable, offload};
 pub use task_local::task_local;
 pub use tokio_tasks::TokioTasks;
 
 /// Starts describing the application's executors. `io` and `cpu` exist unless it replaces them.
 pub fn registry() -> RegistryBuilder {
-    RegistryBuilder::new(&host::Tokio)
+    let builder = RegistryBuilder::new(&host::Tokio);
+    #[cfg(feature = "config")]
+    let builder = builder.task_kind(&host::Tokio);
+    builder
 }
 
 /// The executor with this name, from the registry that an annotated function would use here.

@@ -72,6 +72,19 @@ impl From<TokioTasks> for ExecutorConfig {
     }
 }
 
+#[cfg(feature = "config")]
+impl offload_core::integration::TaskKind for crate::host::Tokio {
+    fn config(&self, max_concurrency: usize, dedicated: Option<usize>) -> ExecutorConfig {
+        let tasks = TokioTasks::new(max_concurrency);
+        TokioTasks { dedicated, ..tasks }.into()
+    }
+
+    fn dedicated(&self, kind: &dyn Kind) -> Option<Option<usize>> {
+        let tasks = (kind as &dyn Any).downcast_ref::<Tasks>()?;
+        Some(tasks.dedicated)
+    }
+}
+
 #[derive(Debug)]
 struct Tasks {
     dedicated: Option<usize>,

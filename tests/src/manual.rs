@@ -11,4 +11,5 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     attribute: "docs/attribute.md",
+    configuration: "docs/configuration.md",
 }

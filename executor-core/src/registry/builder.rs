@@ -2,7 +2,11 @@ use std::fmt;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+#[cfg(feature = "config")]
+use super::configure::Reloader;
 use super::{Inner, Registry, RegistryGuard, check, scope, suggest};
+#[cfg(feature = "config")]
+use crate::config::{Plan, Sources};
 use crate::context::Propagator;
 use crate::error::{ConfigError, Error};
 use crate::executor::Executor;
@@ -21,6 +25,8 @@ pub struct RegistryBuilder {
     may_be_missing: Vec<String>,
     drain_timeout: Duration,
     hooks: Hooks,
+    #[cfg(feature = "config")]
+    pub(super) sources: Sources,
 }
 
 impl RegistryBuilder {
@@ -33,6 +39,8 @@ impl RegistryBuilder {
             may_be_missing: Vec::new(),
             drain_timeout: Duration::from_secs(30),
             hooks: Hooks::new(host),
+            #[cfg(feature = "config")]
+            sources: Sources::default(),
         }
     }
 
@@ -156,7 +164,9 @@ impl RegistryBuilder {
         self.build().map(scope::enter)
     }
 
-    fn build_checked(mut self, check_call_sites: bool) -> Result<Registry, ConfigError> {
+    fn build_checked(mut self, installing: bool) -> Result<Registry, ConfigError> {
+        #[cfg(feature = "config")]
+        let registered = self.executors.len();
         for (name, preset) in [("io", ThreadPool::io()), ("cpu", ThreadPool::cpu())] {
             if !self
                 .executors
@@ -166,8 +176,10 @@ impl RegistryBuilder {
                 self = self.executor(name, preset);
             }
         }
+        #[cfg(feature = "config")]
+        let reloader = self.configure(registered, installing)?;
         let mut problems = self.problems();
-        if check_call_sites && self.fallback.is_none() {
+        if installing && self.fallback.is_none() {
             problems.extend(check::call_sites(
                 &self.executors,
                 &self.default_executor,
@@ -195,7 +207,37 @@ impl RegistryBuilder {
             default_executor,
             drain_timeout,
             hooks,
+            #[cfg(feature = "config")]
+            reloader,
         })))
+    }
+
+    /// Lays the files and variables over what code gave. The executors past the first `registered`
+    /// are presets.
+    #[cfg(feature = "config")]
+    fn configure(
+        &mut self,
+        registered: usize,
+        installing: bool,
+    ) -> Result<Option<Reloader>, ConfigError> {
+        if self.sources.is_empty() && !installing {
+            return Ok(None);
+        }
+        let code = Plan {
+            executors: self.executors.clone(),
+            registered,
+            configured: Vec::new(),
+            default_executor: self.default_executor.clone(),
+            may_be_missing: self.may_be_missing.clone(),
+            drain_timeout: self.drain_timeout,
+        };
+        let plan = self.sources.plan(&code)?;
+        self.executors = plan.executors;
+        self.default_executor = plan.default_executor;
+        self.may_be_missing = plan.may_be_missing;
+        self.drain_timeout = plan.drain_timeout;
+        let sources = std::mem::take(&mut self.sources);
+        Ok(Some(Reloader::new(sources, code, plan.configured)))
     }
 
     fn problems(&self) -> Vec<String> {

@@ -2,6 +2,8 @@
 
 mod builder;
 pub(crate) mod check;
+#[cfg(feature = "config")]
+mod configure;
 pub(crate) mod scope;
 
 use std::fmt;
@@ -30,6 +32,8 @@ struct Inner {
     default_executor: String,
     drain_timeout: Duration,
     hooks: Arc<Hooks>,
+    #[cfg(feature = "config")]
+    reloader: Option<configure::Reloader>,
 }
 
 impl Registry {

@@ -26,6 +26,12 @@ pub(crate) struct Threads {
 }
 
 impl Threads {
+    /// Whether its threads run code that another kind of executor would skip.
+    #[cfg(feature = "config")]
+    pub(crate) fn has_hooks(&self) -> bool {
+        self.on_start.is_some() || self.on_stop.is_some() || self.state.is_some()
+    }
+
     fn name(&self, worker: &Worker) -> String {
         let (stem, dash) = match self.name_prefix.as_deref() {
             Some(prefix) => prefix
