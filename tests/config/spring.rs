@@ -16,6 +16,7 @@ executor:
   core-pool-size: 3
 limits: {ratio: .inf, ? [a, b] : c, 404: [{x: ~}]}
 shop.workers: 6
+core: 99
 spring:
   profiles:
     active: ${STAGE:dev}

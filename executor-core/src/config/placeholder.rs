@@ -1,6 +1,6 @@
 //! `${NAME:default}` in a value, with Spring's rules: the name is a variable or another key.
 
-use super::entry::{Document, Variables};
+use super::entry::{Document, Entry, Variables};
 
 /// Placeholders that lead further than this are taken to refer to each other.
 const MAX_DEPTH: usize = 16;
@@ -51,15 +51,13 @@ impl<'a> Placeholders<'a> {
         let shouted = name.to_uppercase().replace('.', "_");
         let spellings = [name, &shouted.replace('-', "_"), &shouted.replace('-', "")];
         let variable = spellings.iter().find_map(|name| self.variables.get(*name));
-        variable.map(String::as_str).or_else(|| {
-            let mut latest_first = self.documents.iter().rev();
-            Some(
-                latest_first
-                    .find_map(|document| document.get(name))?
-                    .content
-                    .text(),
-            )
-        })
+        // Capitals are matched exactly, so that `${WORKERS:8}` does not find some key `workers`.
+        let is_meant = |entry: &&Entry| entry.place.key == name || name == name.to_lowercase();
+        let mut latest_first = self.documents.iter().rev();
+        let entry = latest_first.find_map(|document| document.get(name).filter(is_meant));
+        variable
+            .map(String::as_str)
+            .or(entry.map(|entry| entry.content.text()))
     }
 }
 

@@ -127,7 +127,8 @@ impl Registry {
     /// Reads the files and variables again, and applies what differs to the running executors. No
     /// task is lost. A key that was removed goes back to the code's value.
     ///
-    /// It blocks while it reads the files, and while another reload is under way.
+    /// It blocks while it reads the files, and while another reload is under way, so do not call it
+    /// from `on_failure` or `on_finish`.
     ///
     /// # Errors
     ///
