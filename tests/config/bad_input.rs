@@ -80,6 +80,7 @@ fn a_file_of_comments_or_empty_sections_changes_nothing() {
 fn a_section_that_would_be_misread_is_refused() {
     for (text, phrase) in [
         ("max-threads = 4", "belongs to an executor"),
+        ("executors.io.keep-alive = '1,500s'", "without commas"),
         ("executors.io = 4", "not a section"),
         ("[[executors]]\nname = 'io'", "not a section"),
         ("[executors.io.pool]\nmax-size = 4", "nested too deep"),

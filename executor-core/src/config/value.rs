@@ -53,6 +53,12 @@ pub(super) fn duration(text: &str) -> Result<Duration, String> {
         }
         _ => {}
     }
+    // `1,500s` would be read as a second and a half.
+    if text.contains(',') {
+        return Err(format!(
+            "is {text:?}; write it without commas, such as \"1500s\" or \"1.5s\""
+        ));
+    }
     let span = text.to_lowercase().parse::<Span>();
     let signed = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
     signed.and_then(Duration::try_from).map_err(|_| {
