@@ -47,6 +47,8 @@ pub(crate) enum Next {
 #[derive(Debug)]
 enum Status {
     Busy,
+    /// Prestarted, and still in its hooks. It is free, but no task can count on it coming soon.
+    Starting,
     Searching,
     Parked(Arc<Signal>),
     /// Not one of the executor's threads: a stand-in, or a worker on its way out.
@@ -63,8 +65,9 @@ struct Member {
 
 #[derive(Debug, Default)]
 pub(super) struct Crew {
-    /// Busy, searching and parked workers.
+    /// All but the guests.
     pub(super) threads: usize,
+    starting: usize,
     pub(super) searching: usize,
     pub(super) lookout: Option<usize>,
     /// The most recently parked is last, and is woken first: its caches are warm, and the others
@@ -76,7 +79,7 @@ pub(super) struct Crew {
 impl Crew {
     #[inline]
     pub(super) fn idle(&self) -> usize {
-        self.searching + self.parked.len()
+        self.starting + self.searching + self.parked.len()
     }
 
     /// The workers, guests included, that a shutdown waits for.
@@ -99,6 +102,7 @@ impl Crew {
         let old = std::mem::replace(&mut self.members[worker].status, status);
         match old {
             Status::Busy => {}
+            Status::Starting => self.starting -= 1,
             Status::Searching => self.searching -= 1,
             Status::Parked(_) => {
                 let position = self.parked.iter().rposition(|&parked| parked == worker);
@@ -111,6 +115,7 @@ impl Crew {
         }
         match self.members[worker].status {
             Status::Busy => {}
+            Status::Starting => self.starting += 1,
             Status::Searching => self.searching += 1,
             Status::Parked(_) => self.parked.push(worker),
             Status::Guest => self.threads -= 1,
@@ -157,7 +162,7 @@ impl Scheduler {
             if first.is_some() {
                 Status::Busy
             } else {
-                Status::Searching
+                Status::Starting
             },
         );
         let first = first.map(|entry| self.seat(entry, Place::Own, Some(shift.0), now));
@@ -197,7 +202,7 @@ impl Scheduler {
         match self.crew.members[worker].status {
             Status::Guest => return Next::Exit,
             Status::Busy => self.crew.members[worker].idle_since = now,
-            Status::Searching | Status::Parked(_) => {}
+            Status::Starting | Status::Searching | Status::Parked(_) => {}
         }
         self.crew.set(worker, Status::Searching);
         if self.crew.threads > self.settings.max_threads {
