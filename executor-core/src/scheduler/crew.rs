@@ -10,7 +10,6 @@ use super::{Assignment, Effect, Effects, Phase, Scheduler};
 use crate::backlog::Entry;
 use crate::clock::{Nanos, Tick};
 use crate::error::{Cause, ErrorKind};
-use crate::log::Level;
 use crate::park::Signal;
 
 /// The pause after a worker fails to start.
@@ -294,7 +293,8 @@ impl Scheduler {
     }
 
     /// A worker could not be set up. Its task goes back to the others, or if there are none, the
-    /// whole backlog fails.
+    /// whole backlog fails. Returns whether to warn, which is for after unlocking: showing the cause
+    /// runs user code.
     pub(crate) fn worker_failed(
         &mut self,
         shift: &Shift,
@@ -302,7 +302,7 @@ impl Scheduler {
         cause: &Cause,
         now: Tick,
         effects: &mut Effects,
-    ) {
+    ) -> bool {
         self.crew.set(shift.0, Status::Guest);
         if let Some(assignment) = task {
             let entry = self.unseat(assignment.seat).0.entry;
@@ -315,18 +315,13 @@ impl Scheduler {
                 self.enqueue(entry, false, effects);
             }
         }
-        if self.crew.threads == 0 && self.backlog.len() > 0 {
-            self.fail_backlog(ErrorKind::NoThread, Some(cause), effects);
-        } else if self.watchdog.may_warn_of_start(now) {
-            let message = format!(
-                "executor {:?} could not start a worker: {cause}",
-                self.ledger.executor
-            );
-            effects.push(Effect::Log(Level::Warn, message.into()));
-        }
         if self.crew.threads > 0 {
             self.retry_after(now + RETRY_DELAY, effects);
+        } else if self.backlog.len() > 0 {
+            self.fail_backlog(ErrorKind::NoThread, Some(cause), effects);
+            return false;
         }
+        self.watchdog.may_warn_of_start(now)
     }
 
     /// A worker will never finish its task, say because its runtime is gone.

@@ -17,9 +17,11 @@ pub use kind::{ExecutorConfig, Kind, StateType};
 
 use crate::clock::Tick;
 use crate::error::{Cause, ErrorKind};
+use crate::log::{self, Level};
 use crate::runtime::Runtime;
 use crate::scheduler::{Assignment, Effects, Ended, Idle, Next, Scheduler, Shift};
 use crate::task::Form;
+use crate::unwind;
 
 /// A licence to run an executor's tasks, one at a time. A [`Kind`] decides where.
 ///
@@ -111,9 +113,16 @@ impl Worker {
         } else {
             None
         };
-        self.engine.update(|scheduler, now, effects| {
+        let warns = self.engine.update(|scheduler, now, effects| {
             scheduler.worker_failed(&self.shift, task, cause, now, effects)
         });
+        if warns {
+            unwind::contain(|| {
+                let name = self.executor();
+                let message = format!("executor {name:?} could not start a worker: {cause}");
+                log::write(Level::Warn, &message);
+            });
+        }
     }
 
     fn give_up(&mut self, kind: ErrorKind, cause: Option<Cause>) {
