@@ -222,9 +222,12 @@ impl State {
         }
     }
 
+    /// The listener stays, so that it has been told when any call returns, even one that overtakes
+    /// the first.
     pub(crate) fn notify_stop(&self) {
-        let on_stop = self.wakers.lock().on_stop.take();
-        if let Some(OnStop { body, listener }) = on_stop.map(|boxed| *boxed) {
+        let to_tell = |on_stop: &mut OnStop| (on_stop.body.take(), on_stop.listener.clone());
+        let told = self.wakers.lock().on_stop.as_deref_mut().map(to_tell);
+        if let Some((body, listener)) = told {
             unwind::contain(|| {
                 listener
                     .into_iter()
