@@ -1,4 +1,12 @@
 //! Executors, through the public API.
 
+mod context;
 mod every_kind;
+mod handles;
 mod jdk_traces;
+mod nested_waits;
+mod overload;
+mod shutdown;
+mod threads;
+mod tokio_tasks;
+mod user_code;
