@@ -266,6 +266,8 @@ impl Visit<'_> {
                 Lent::Now => return true,
                 Lent::Later => {
                     self.stand_in_line(lender, id);
+                    // The child that has the place may be waiting, by way of others, for this one.
+                    self.untangle(id);
                     return true;
                 }
                 Lent::No => {}
