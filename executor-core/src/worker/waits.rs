@@ -270,7 +270,7 @@ impl Visit<'_> {
                     self.untangle(id);
                     return true;
                 }
-                Lent::No => {}
+                Lent::Unneeded | Lent::No => {}
             }
         }
         self.untangle(id);
@@ -303,7 +303,8 @@ impl Visit<'_> {
                     effects.push(Effect::Start(Box::new((shift, Some(assignment)))))
                 }
                 Loan::Later => return Lent::Later,
-                Loan::Unneeded | Loan::Impossible => return Lent::No,
+                Loan::Unneeded => return Lent::Unneeded,
+                Loan::Impossible => return Lent::No,
             }
             Lent::Now
         });
@@ -319,7 +320,9 @@ impl Visit<'_> {
         let mut loans = knot
             .iter()
             .flat_map(|(child, lenders)| lenders.iter().map(move |&lender| (lender, *child)));
-        if !loans.any(|(lender, child)| self.lend(lender, child) == Lent::Now)
+        // A raised limit or a cancellation may have loosened the knot since it was found.
+        if !loans
+            .any(|(lender, child)| matches!(self.lend(lender, child), Lent::Now | Lent::Unneeded))
             && let Some((child, _)) = knot.first()
         {
             let Child { engine, ticket, .. } = &self.graph.children[child];
@@ -362,10 +365,10 @@ impl Visit<'_> {
     }
 }
 
-#[derive(PartialEq, Eq)]
 enum Lent {
     Now,
     Later,
+    Unneeded,
     No,
 }
 
