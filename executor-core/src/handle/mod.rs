@@ -142,12 +142,7 @@ impl<T> TaskHandle<T> {
     fn link(&mut self) {
         match (current::occupant(), self.engine()) {
             (Some(parent), Some(engine)) => {
-                waits::link(
-                    parent,
-                    engine,
-                    self.receipt.ticket,
-                    self.task.origin().function.source.name,
-                );
+                waits::link(parent, engine, self.receipt.ticket, self.task.clone());
                 self.linked = true;
             }
             _ => self.unlink(),

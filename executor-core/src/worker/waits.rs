@@ -17,11 +17,15 @@ use std::sync::{Arc, Mutex};
 use super::Engine;
 use super::current::Frame;
 use crate::backlog::Ticket;
-use crate::clock::Tick;
+use crate::clock::{Nanos, Tick};
 use crate::error::ErrorKind;
 use crate::scheduler::{Assignment, Effect, Effects, Loan, Scheduler, Seat, Shift};
 use crate::stats::AwaitedTask;
 use crate::sync::lock;
+use crate::task::Task;
+
+/// A parent that has not taken a child's result this long after it came is not waiting for it.
+const IGNORED_AFTER: Nanos = Nanos::millis(400);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct TaskId {
@@ -53,9 +57,12 @@ struct Waiter {
 struct Child {
     engine: Arc<Engine>,
     ticket: Ticket,
-    function: &'static str,
+    /// Never the last reference, since the handle unlinks before it goes.
+    task: Task,
     parent: TaskId,
     in_line: bool,
+    /// When a review first found it finished.
+    seen_finished: Option<Tick>,
 }
 
 struct Graph {
@@ -69,7 +76,7 @@ static GRAPH: Mutex<Graph> = Mutex::new(Graph {
 });
 
 /// Notes that `parent` waits for a task, and finds that task a stand-in if it needs one.
-pub(crate) fn link(parent: Frame, engine: &Arc<Engine>, ticket: Ticket, function: &'static str) {
+pub(crate) fn link(parent: Frame, engine: &Arc<Engine>, ticket: Ticket, task: Task) {
     let (id, parent_id) = (
         engine.task_id(ticket.id),
         parent.engine.task_id(parent.seat.id),
@@ -87,9 +94,10 @@ pub(crate) fn link(parent: Frame, engine: &Arc<Engine>, ticket: Ticket, function
         let child = Child {
             engine: engine.clone(),
             ticket,
-            function,
+            task,
             parent: parent_id,
             in_line: false,
+            seen_finished: None,
         };
         visit.graph.children.insert(id, child);
         let waiter = visit.graph.waiters.entry(parent_id).or_insert_with(|| {
@@ -151,6 +159,7 @@ pub(super) fn place_returned(engine: &Engine, lender: u64, stand_in: &Shift) -> 
 pub(super) fn review(engine: &Engine) {
     Visit::run(None, |visit| {
         if visit.graph.has_waiters_on(engine) {
+            visit.forget_ignored(Tick::now());
             let children = visit.graph.children.range(engine.task_ids());
             for id in children.map(|(&id, _)| id).collect::<Vec<_>>() {
                 visit.help(id);
@@ -168,13 +177,11 @@ pub(crate) fn awaited_by(engine: &Engine, task: u64) -> Vec<AwaitedTask> {
         .into_iter()
         .flat_map(|waiter| &waiter.children);
     ids.map(|id| {
-        let Child {
-            engine, function, ..
-        } = &graph.children[id];
+        let Child { engine, task, .. } = &graph.children[id];
         AwaitedTask {
             executor: engine.name.to_string(),
             id: id.task,
-            function,
+            function: task.origin().function.source.name,
         }
     })
     .collect()
@@ -246,6 +253,22 @@ impl Visit<'_> {
                 .push((self.graph.waiters.remove(&parent)?.engine, Effects::new()));
         }
         Some(parent)
+    }
+
+    /// Removes the edges of handles that were polled and then put aside. A finished child reads as
+    /// progress for its parent, so such an edge would hide a knot for good.
+    fn forget_ignored(&mut self, now: Tick) {
+        let finished = self
+            .graph
+            .children
+            .iter_mut()
+            .filter(|(_, child)| child.task.state().is_published());
+        let ignored = finished.filter_map(|(&id, child)| {
+            (now - *child.seen_finished.get_or_insert(now) >= IGNORED_AFTER).then_some(id)
+        });
+        for id in ignored.collect::<Vec<_>>() {
+            self.remove(id);
+        }
     }
 
     /// Does whatever an awaited task needs to get going. Returns whether it had a use for a place.
