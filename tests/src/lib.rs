@@ -2,10 +2,12 @@
 
 mod gate;
 mod manual;
+mod mix;
 mod probes;
 mod waiting;
 
 pub use gate::Gate;
+pub use mix::Mix;
 use offload_tokio::{Error, ErrorKind, Executor, ExecutorConfig, RegistryBuilder};
 pub use probes::{Failures, Gauge, Held, Logs, OnDrop};
 pub use waiting::{HANG, eventually, on_each_runtime, runtimes, until, wait};

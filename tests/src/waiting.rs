@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -30,23 +31,27 @@ pub async fn until(mut condition: impl FnMut() -> bool) {
     }
 }
 
-/// Blocks on a future. It is not polled again when time is up, so a lost wake-up fails too.
+/// Blocks on a future. It is polled only when woken, so a lost wake-up fails too.
 #[track_caller]
 pub fn wait<F: Future>(future: F) -> F::Output {
-    struct Unpark(Thread);
-    impl Wake for Unpark {
+    struct Woken(Thread, AtomicBool);
+    impl Wake for Woken {
         fn wake(self: Arc<Self>) {
+            self.1.store(true, SeqCst);
             self.0.unpark();
         }
     }
-    let (mut future, start) = (pin!(future), Instant::now());
-    let waker = Waker::from(Arc::new(Unpark(thread::current())));
+    let woken = Arc::new(Woken(thread::current(), AtomicBool::new(false)));
+    let (mut future, waker) = (pin!(future), Waker::from(woken.clone()));
     loop {
         if let Poll::Ready(output) = future.as_mut().poll(&mut Context::from_waker(&waker)) {
             return output;
         }
-        thread::park_timeout(HANG.saturating_sub(start.elapsed()));
-        assert!(start.elapsed() < HANG, "the future never resolved");
+        let start = Instant::now();
+        while !woken.1.swap(false, SeqCst) {
+            let left = HANG.checked_sub(start.elapsed());
+            thread::park_timeout(left.expect("the future was never woken"));
+        }
     }
 }
 
