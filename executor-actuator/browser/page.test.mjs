@@ -50,7 +50,7 @@ for (const [address, colorScheme] of [[url, "light"], [`${url}/`, "dark"]]) {
         if (series === "queued") assert.ok(new Set(drawn).size > 1, "the backlog stands still");
       }
       assert.match(await card(page, "mail").locator(".functions").innerText(), /orders::send_confirmation/);
-      assert.match(await card(page, "mail").locator(".advice").innerText(), /`mail` .* threads? would/);
+      assert.match(await card(page, "mail").locator(".advice").innerText(), /^It waits .* threads? would/);
       assert.equal(await card(page, "cpu").locator(".health").innerText(), "unused");
 
       const background = await page.evaluate(() => getComputedStyle(document.body).backgroundColor);

@@ -9,6 +9,7 @@ macro_rules! pages {
 }
 
 pages! {
+    monitoring: "docs/monitoring.md",
     readme: "README.md",
     attribute: "docs/attribute.md",
     configuration: "docs/configuration.md",

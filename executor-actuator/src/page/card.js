@@ -71,7 +71,7 @@ function sampleOf({ time, stats }, previous) {
 }
 
 function row(name, location, ...cells) {
-  const first = html("td", {}, html("code", {}, name), " ", html("small", {}, location));
+  const first = html("td", {}, html("code", {}, name), " ", html("small", { title: location }, fileAndLine(location)));
   return html("tr", {}, first, ...cells.map((cell) => html("td", {}, cell)));
 }
 
@@ -112,7 +112,7 @@ class Card {
     this.#samples = this.#samples.filter((sample) => time - sample.time <= HISTORY_SECONDS);
     this.#showHeader(stats, advice);
     for (const chart of this.#charts) chart.draw(this.#samples);
-    this.#showFunctions(stats.functions, (this.#polls[0]?.stats.functions) ?? []);
+    this.#showFunctions(stats.functions, this.#polls[0]?.stats.functions ?? []);
     this.#showRunning(running);
     this.#polls = [...this.#polls, { time, stats }].slice(-RECENT_POLLS);
   }
@@ -128,7 +128,8 @@ class Card {
     this.#part(".limits").textContent = `${threads} · ${queue}`;
     const note = this.#part(".advice");
     note.hidden = !advice;
-    note.textContent = advice?.summary;
+    // The sentence starts with the name that is already in the heading.
+    note.textContent = advice?.summary.replace(/^`.*`/s, "It");
     note.dataset.bottleneck = advice?.bottleneck;
   }
 

@@ -18,6 +18,8 @@ function duration(seconds) {
 
 const words = (snakeCase) => snakeCase.replaceAll("_", " ");
 
+const fileAndLine = (location) => location.replace(/^.*[\\/]|:\d+$/g, "");
+
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   element.append(...children);
