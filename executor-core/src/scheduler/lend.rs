@@ -24,6 +24,11 @@ impl Scheduler {
             || self.backlog.ready() <= self.free() && self.backlog.is_ready(child)
     }
 
+    /// Whether there is a backlog that no worker is free to take.
+    pub(crate) fn is_blocked(&self) -> bool {
+        self.backlog.len() > 0 && self.free() == 0
+    }
+
     /// `stand_in` is a guest who is free to run the child. Without one, a new guest is added.
     pub(crate) fn lend(
         &mut self,

@@ -131,6 +131,9 @@ impl Scheduler {
         self.adopt(settings);
         self.crew.wake_all(effects);
         self.expire(now, effects);
+        if self.is_blocked() {
+            effects.push(Effect::ReviewWaits);
+        }
     }
 
     /// Moves on to a later phase. Idle workers wake to find that they should stop.

@@ -4,8 +4,8 @@ use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use super::Engine;
 use super::current::{self, Frame};
+use super::{Engine, waits};
 use crate::clock::Tick;
 use crate::park;
 use crate::scheduler::{Assignment, Ended};
@@ -118,4 +118,7 @@ pub(crate) fn run_on_caller(engine: &Arc<Engine>, assignment: &Assignment) {
         scheduler.finish(assignment.seat, &ended, effects)
     });
     assignment.task.state().publish();
+    if assignment.ticket.limited {
+        waits::review(engine);
+    }
 }

@@ -165,13 +165,15 @@ impl Worker {
         } else {
             None
         };
-        let (mut effects, mut lender) = (Effects::new(), None);
+        let (mut effects, mut lender, mut blocked) = (Effects::new(), None, false);
         self.next = self
             .engine
             .section(now, &mut effects, |scheduler, effects| {
                 lender =
                     finished.and_then(|(task, ended)| scheduler.finish(task.seat, ended, effects));
-                scheduler.next(&self.shift, idle(scheduler), now, effects)
+                let next = scheduler.next(&self.shift, idle(scheduler), now, effects);
+                blocked = !matches!(next, Next::Run(_)) && scheduler.is_blocked();
+                next
             });
         let woke = finished.is_some_and(|(assignment, _)| assignment.task.state().publish());
         let stale = woke || !effects.is_empty() || lender.is_some();
@@ -183,6 +185,12 @@ impl Worker {
             if finished.is_some_and(|(assignment, _)| assignment.ticket.limited) {
                 waits::review(&self.engine);
             }
+        }
+        if blocked
+            && self.assignment().is_none()
+            && let Some((task, _)) = finished
+        {
+            waits::place_not_refilled(&self.engine, task.seat.id);
         }
         stale
     }

@@ -154,6 +154,21 @@ pub(super) fn place_returned(engine: &Engine, lender: u64, stand_in: &Shift) -> 
     })
 }
 
+/// A task has ended and none could start after it. It may have been the only one in the way of the
+/// backlog that was making progress.
+pub(super) fn place_not_refilled(engine: &Engine, ended: u64) {
+    Visit::run(None, |visit| {
+        let graph = &visit.graph;
+        let resumes = graph
+            .ancestors(engine.task_id(ended))
+            .any(|ancestor| ancestor.engine == engine.id);
+        // A knot that ties up the executor's places includes every one of its waiters.
+        if !resumes && let Some((&waiter, _)) = graph.waiters.range(engine.task_ids()).next() {
+            visit.untangle(waiter);
+        }
+    });
+}
+
 /// Looks again at every awaited task of an executor. This catches what no edge announces: a lowered
 /// limit, an urgent task that took the free worker, a stand-in that failed to start.
 pub(super) fn review(engine: &Engine) {
