@@ -40,6 +40,7 @@ impl Hooks {
     /// Reports a failure that no one is left to receive.
     #[cold]
     pub(crate) fn report(&self, error: Error) {
+        let error = error.for_the_log();
         if self.on_failure.is_empty() {
             log_failure("", &error);
         }

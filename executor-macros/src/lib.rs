@@ -23,6 +23,9 @@ use proc_macro2::TokenStream;
 /// borrowed again on the worker, so its type must be `Shareable`. A parameter marked `#[state]`
 /// borrows the worker's own state, and callers do not pass it.
 ///
+/// On an `impl` block it leaves constructors alone: plain functions without `self` whose result
+/// names the type.
+///
 /// | Option | Meaning |
 /// |---|---|
 /// | `executor = "io"`, or just `"io"` | The executor's name: a literal or a `const` |

@@ -1,7 +1,8 @@
+use std::sync::mpsc;
 use std::thread;
 
-use offload_tests::Gate;
-use offload_tokio::{Change, ThreadPool};
+use offload_tests::{Gate, HANG, OnDrop, kind, occupy, wait};
+use offload_tokio::{Change, ErrorKind, ThreadPool};
 
 use crate::{Project, assert_problems, settings, thread_name};
 
@@ -153,4 +154,21 @@ fn a_registry_from_code_alone_has_nothing_to_reload() {
         .reload()
         .unwrap_err();
     assert_problems(&error, &[&["config_file"]]);
+}
+
+#[test]
+fn user_code_that_a_reload_sets_off_may_reload_again() {
+    let project = Project::toml("executors.mail.max-threads = 1");
+    let registry = project.build();
+    let mail = registry.get("mail").unwrap();
+    let gate = occupy(&mail, 1);
+    let (again, (sender, reloaded)) = (registry.clone(), mpsc::channel());
+    let argument = OnDrop(move || sender.send(again.reload().is_ok()).unwrap());
+    let expiring = mail.spawn(move || drop(argument));
+
+    project.rewrite("[executors.mail]\nmax-threads = 1\nqueue-timeout = '1ns'");
+    thread::spawn(move || registry.reload());
+    assert_eq!(reloaded.recv_timeout(HANG), Ok(true));
+    assert_eq!(kind(wait(expiring)), Err(ErrorKind::QueueTimedOut));
+    gate.open();
 }

@@ -91,11 +91,12 @@ fn flatten_merges_the_executors_error_into_the_functions() {
 }
 
 #[test]
-fn an_error_names_the_executor_but_keeps_the_source_path_out_of_its_message() {
+fn an_error_names_the_executor_but_keeps_what_is_private_out_of_its_message() {
     let pool = executor(ThreadPool::new(1));
     let error = wait(pool.task().name("parse").spawn(|| panic_quietly("bad row"))).unwrap_err();
-    let message = "executor \"test\" caught a panic: bad row";
-    assert_eq!(error.to_string(), message);
+    assert_eq!(error.to_string(), "executor \"test\" caught a panic");
+    let source = std::error::Error::source(&error).unwrap();
+    assert_eq!(source.to_string(), "bad row");
     assert_eq!(error.function(), Some("parse"));
     assert_eq!(error.location().file(), file!());
 }

@@ -150,3 +150,17 @@ fn a_burst_that_ends_between_patrols_is_logged_without_an_empty_list_of_holders(
         "{line}"
     );
 }
+
+#[test]
+fn calls_that_replace_each_other_in_the_queue_do_not_hide_a_stall() {
+    let pool = ThreadPool::new(1)
+        .queue_capacity(1)
+        .when_full(WhenFull::DiscardOldest);
+    let executor = watched("churned", pool.stall_after(Duration::from_millis(200)));
+    let held = Blockers::default().add(&executor, "hang", 1, 1);
+    eventually(|| {
+        drop(executor.spawn(|| ()));
+        executor.stats().health == Health::Stalled
+    });
+    held.release();
+}

@@ -40,8 +40,9 @@ pub enum ErrorKind {
 
 /// The reason that a task gave no value.
 ///
-/// `Display` names the executor and the remedy but no source path, so a service may send it to its
-/// clients. [`location`](Self::location) has the path.
+/// `Display` names the executor and the remedy, and a service may send it to its clients. The rest is
+/// for the log: [`location`](Self::location) has the source path, and `source()` has a panic's message.
+/// An error that goes to `on_failure` meets no client, so its `Display` has that message too.
 pub struct Error(Box<Details>);
 
 struct Details {
@@ -92,8 +93,18 @@ impl Error {
     }
 
     pub(crate) fn with_payload(mut self, payload: Payload) -> Self {
-        self.0.note = unwind::message(&payload).map(str::to_owned);
+        let message =
+            unwind::message(&payload).map(Box::<dyn std::error::Error + Send + Sync>::from);
+        self.0.cause = message.map(Cause::from);
         self.0.payload = Some(Mutex::new(payload));
+        self
+    }
+
+    /// Moves a panic's message into `Display`.
+    pub(crate) fn for_the_log(mut self) -> Self {
+        if self.0.payload.is_some() {
+            self.0.note = self.0.cause.take().map(|message| message.to_string());
+        }
         self
     }
 
@@ -161,7 +172,7 @@ impl fmt::Display for Error {
             ErrorKind::Panicked => "caught a panic",
             ErrorKind::Failed => "ran a task whose error no one received",
             ErrorKind::ShutDown => {
-                "was shut down before the task finished; stop calls first, or allow a longer deadline"
+                "is shut down and will not finish the task; stop calls first, or allow a longer deadline"
             }
             ErrorKind::UnknownExecutor => {
                 "is not registered; add it with `registry().executor(..)`, or correct the name"

@@ -140,12 +140,13 @@ impl Executor {
     ///
     /// Changes nothing if `config` is invalid, or is for another kind of executor.
     pub fn reconfigure(&self, config: impl Into<ExecutorConfig>) -> Result<(), ConfigError> {
-        self.apply(self.prepare(config.into())?);
+        let follow_up = self.engine().reconfigure(self.check(config.into())?);
+        follow_up();
         Ok(())
     }
 
-    /// Checks a change, and returns it in the form that [`apply`](Self::apply) takes.
-    pub(crate) fn prepare(&self, config: ExecutorConfig) -> Result<ExecutorConfig, ConfigError> {
+    /// Checks a change, and returns it with the kind that is to carry on.
+    fn check(&self, config: ExecutorConfig) -> Result<ExecutorConfig, ConfigError> {
         let present = self.engine().kind();
         let type_of = |kind: &dyn Any| kind.type_id();
         let kind = if type_of(&*present) == type_of(&*config.kind) {
@@ -159,12 +160,6 @@ impl Executor {
         let config = ExecutorConfig { kind, ..config };
         ConfigError::check(config.problems(self.name()).collect())?;
         Ok(config)
-    }
-
-    pub(crate) fn apply(&self, ExecutorConfig { settings, kind }: ExecutorConfig) {
-        let _previous = std::mem::replace(&mut *self.engine().kind.lock(), kind);
-        self.engine()
-            .update(|scheduler, now, effects| scheduler.reconfigure(settings, now, effects));
     }
 
     /// Refuses new calls from now on, other than those of its own running tasks, and finishes the

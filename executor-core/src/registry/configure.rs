@@ -127,8 +127,7 @@ impl Registry {
     /// Reads the files and variables again, and applies what differs to the running executors. No
     /// task is lost. A key that was removed goes back to the code's value.
     ///
-    /// It blocks while it reads the files, and while another reload is under way, so do not call it
-    /// from `on_failure` or `on_finish`.
+    /// It blocks while it reads the files, and while another reload is under way.
     ///
     /// # Errors
     ///
@@ -176,14 +175,17 @@ impl Registry {
         }
         ConfigError::check(problems)?;
 
-        for (executor, next) in changes {
-            executor.apply(next);
-        }
+        let follow_ups: Vec<_> = changes
+            .into_iter()
+            .map(|(executor, next)| executor.engine().reconfigure(next))
+            .collect();
         names.retain(|name| {
             let is_pending = |change: &Change| change.executor.as_ref() == Some(name);
             plan.configured.contains(name) || report.needs_restart.iter().any(is_pending)
         });
         *configured = names;
+        drop(configured);
+        follow_ups.into_iter().for_each(|follow_up| follow_up());
         Ok(report)
     }
 

@@ -68,8 +68,9 @@ impl Scheduler {
                     .victim(ticket.priority, self.load().handed_over())
                 {
                     Some(victim) => {
-                        self.withdraw(victim, ErrorKind::Discarded, None, effects);
+                        // In this order the backlog never empties, which would read as progress.
                         self.enqueue(entry, false, effects);
+                        self.withdraw(victim, ErrorKind::Discarded, None, effects);
                     }
                     None => self.fail(entry, ErrorKind::Discarded, None, effects),
                 }

@@ -1,5 +1,6 @@
 //! The scheduler's lock, and the carrying out of its effects once the lock is released.
 
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -157,6 +158,23 @@ impl Engine {
         clock
             .filter(|_| change < 0)
             .inspect(|clock| clock.add(change));
+    }
+
+    /// Applies a checked configuration. What follows from that may run user code, so it comes back as
+    /// a closure, which must be called once the caller holds no lock.
+    pub(crate) fn reconfigure(
+        self: &Arc<Self>,
+        ExecutorConfig { settings, kind }: ExecutorConfig,
+    ) -> impl FnOnce() {
+        let previous = mem::replace(&mut *self.kind.lock(), kind);
+        let mut effects = Effects::new();
+        self.full_section(Tick::now(), &mut effects, |scheduler, now, effects| {
+            scheduler.reconfigure(settings, now, effects)
+        });
+        move || {
+            self.carry_out(effects);
+            drop(previous);
+        }
     }
 
     pub(crate) fn kind(&self) -> Arc<dyn Kind> {
