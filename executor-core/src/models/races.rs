@@ -56,6 +56,9 @@ fn check(
     settings: Settings,
     scenario: impl Fn(&Model) + Send + Sync + 'static,
 ) {
+    // The routes' epoch is the process's, so a second model would change this one's path.
+    static ALONE: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _alone = crate::sync::lock(&ALONE);
     let mut loom = loom::model::Builder::new();
     loom.preemption_bound = loom.preemption_bound.or(Some(preemptions));
     loom.max_branches = 20_000;
