@@ -140,14 +140,16 @@ impl Drain {
         }
         let previous = progress.waker.replace(waker);
         drop((progress, previous));
-        if let Some(task) = current::occupant().filter(|task| {
-            self.engines
+        current::with_occupant(|task| {
+            if self
+                .engines
                 .iter()
                 .any(|engine| engine.id == task.engine.id)
-        }) {
-            task.engine
-                .update(|scheduler, _, effects| scheduler.excuse(task.seat, effects));
-        }
+            {
+                task.engine
+                    .update(|scheduler, _, effects| scheduler.excuse(task.seat, effects));
+            }
+        });
         Poll::Pending
     }
 

@@ -21,6 +21,6 @@ pub(crate) fn blocking_wait<F: Future>(host: &dyn Host, future: F) -> F::Output 
 }
 
 pub(crate) fn block_on<F: Future>(future: F) -> F::Output {
-    let activity = current::occupant().and_then(|frame| frame.engine.hooks.activity.clone());
+    let activity = current::with_occupant(|frame| frame.engine.hooks.activity.clone()).flatten();
     park::block_on(future, activity.as_ref())
 }

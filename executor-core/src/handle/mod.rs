@@ -140,12 +140,11 @@ impl<T> TaskHandle<T> {
 
     /// Records the wait, if it ties up a worker.
     fn link(&mut self) {
-        match (current::occupant(), self.engine()) {
-            (Some(parent), Some(engine)) => {
-                waits::link(parent, engine, self.receipt.ticket, self.task.clone());
-                self.linked = true;
-            }
-            _ => self.unlink(),
+        let Some(engine) = self.engine() else { return };
+        let (ticket, task) = (self.receipt.ticket, &self.task);
+        match current::with_occupant(|parent| waits::link(parent, engine, ticket, task.clone())) {
+            Some(()) => self.linked = true,
+            None => self.unlink(),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::clock::{Nanos, Tick};
 pub(crate) const BRIEF: Nanos = Nanos::micros(20);
 /// Tasks shorter than this spend as long on the scheduler's lock as on their own work, so that a
 /// second worker only gets in the first one's way.
-const TINY: Nanos = Nanos(500);
+pub(super) const TINY: Nanos = Nanos(500);
 /// How long the lookout sleeps between looks.
 pub(super) const NAP: Nanos = Nanos::micros(50);
 
@@ -77,6 +77,18 @@ impl Pace {
     #[inline]
     pub(super) fn ended(&mut self, sprint: Option<Sprint>) {
         self.sprinters -= usize::from(sprint == Some(Sprint { round: self.round }));
+    }
+
+    /// Whether the only sprinter may go straight from one tiny task to another.
+    #[inline]
+    pub(super) fn may_relay(&self, sprint: Option<Sprint>, next: Estimate) -> bool {
+        let is_only_sprinter = self.sprinters == 1 && sprint == Some(Sprint { round: self.round });
+        is_only_sprinter && next.0 < TINY
+    }
+
+    #[inline]
+    pub(super) fn relayed(&mut self, now: Tick) {
+        self.last_start = now;
     }
 
     #[inline]

@@ -5,7 +5,7 @@
 
 use slab::Slab;
 
-use super::pace::Sprint;
+use super::pace::{Sprint, TINY};
 use super::{Effects, Scheduler};
 use crate::backlog::{Entry, Ticket};
 use crate::clock::{Nanos, Tick};
@@ -35,6 +35,13 @@ pub(crate) struct Ended {
     pub(crate) queue_wait: Nanos,
     pub(crate) run_time: Nanos,
     pub(crate) cpu: Option<Box<cpu::Usage>>,
+}
+
+impl Ended {
+    #[inline]
+    pub(crate) fn is_tiny(&self) -> bool {
+        self.run_time < TINY
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,10 +134,7 @@ impl Scheduler {
         now: Tick,
     ) -> Assignment {
         let (ticket, index) = (entry.ticket, self.running.tasks.vacant_key());
-        let seat = Seat {
-            index,
-            id: ticket.id,
-        };
+
         let mut depth = 0;
         match place {
             Place::Own => self.running.places += 1,
@@ -141,18 +145,10 @@ impl Scheduler {
             Place::None => {}
         }
         self.backlog.started(ticket);
-        self.move_deadline(&entry, Some(seat));
         if worker.is_some() {
             self.watchdog.progressed(now);
         }
-        let sampled = self.settings.timings && self.ledger.claim_sample(ticket, now);
-        let assignment = Assignment {
-            task: entry.task.clone(),
-            ticket,
-            seat,
-            called: entry.called,
-            sampled,
-        };
+        let assignment = self.assign(&entry, index, now);
         let (borrower, excused, sprint) = (None, false, None);
         self.running.tasks.insert(Running {
             entry,
@@ -165,6 +161,24 @@ impl Scheduler {
             sprint,
         });
         assignment
+    }
+
+    #[inline]
+    fn assign(&mut self, entry: &Entry, index: usize, now: Tick) -> Assignment {
+        let Entry { ticket, called, .. } = *entry;
+        let seat = Seat {
+            index,
+            id: ticket.id,
+        };
+        self.move_deadline(entry, Some(seat));
+        let sampled = self.settings.timings && self.ledger.claim_sample(ticket, now);
+        Assignment {
+            task: entry.task.clone(),
+            ticket,
+            seat,
+            called,
+            sampled,
+        }
     }
 
     /// Notes that a worker which is already awake has taken this task.
@@ -195,16 +209,46 @@ impl Scheduler {
         effects: &mut Effects,
     ) -> Option<u64> {
         let (Running { entry, excused, .. }, lender) = self.unseat(seat);
+        self.record_end(&entry, ended);
+        if !excused {
+            self.count_down(|| entry.task.origin().epoch, effects);
+        }
+        lender
+    }
+
+    #[inline]
+    fn record_end(&mut self, entry: &Entry, ended: &Ended) {
         self.ledger
             .record_run(entry.ticket, ended, self.settings.timings);
         // A timeout was counted when it fired.
         if ended.outcome != Outcome::TimedOut {
             self.ledger.record_outcome(entry.ticket, ended.outcome);
         }
-        self.forget_deadline(&entry);
-        if !excused {
-            self.count_down(|| entry.task.origin().epoch, effects);
-        }
-        lender
+        self.forget_deadline(entry);
+    }
+
+    /// The short cut for a lone worker in a run of tiny tasks: the next one takes over the seat of
+    /// the last. No count of workers or places changes and no other worker becomes worth waking, so
+    /// there is nothing to settle. Where it declines, `finish` and `next` reach the same state.
+    #[inline]
+    pub(crate) fn relay(&mut self, seat: Seat, ended: &Ended, now: Tick) -> Option<Assignment> {
+        let (last, next) = (&self.running.tasks[seat.index], self.backlog.peek()?.ticket);
+        let plain = self.pace.may_relay(last.sprint, self.ledger.estimate(next))
+            && (last.place, last.borrower) == (Place::Own, None)
+            && !(last.entry.ticket.limited || next.limited)
+            && self.crew.threads <= self.settings.max_threads
+            && self.backlog.waiting() == 0
+            && self.backlog.has_normal_ready()
+            && self.drains.is_empty()
+            && self.activity.is_none();
+        let entry = plain.then(|| self.backlog.pop())??;
+        let assignment = self.assign(&entry, seat.index, now);
+        let running = &mut self.running.tasks[seat.index];
+        running.since = now;
+        let last = std::mem::replace(&mut running.entry, entry);
+        self.record_end(&last, ended);
+        self.watchdog.progressed(now);
+        self.pace.relayed(now);
+        Some(assignment)
     }
 }

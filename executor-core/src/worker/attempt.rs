@@ -73,8 +73,8 @@ impl Attempt<'_> {
     fn poll(&self, cx: &mut Context<'_>) -> Poll<Outcome> {
         let Assignment { task, seat, .. } = self.assignment;
         let frame = Frame {
-            engine: self.engine.clone(),
-            task: task.clone(),
+            engine: self.engine,
+            task,
             seat: *seat,
             on_caller: self.on_caller,
         };

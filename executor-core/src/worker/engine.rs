@@ -11,7 +11,7 @@ use crate::backlog::Entry;
 use crate::clock::Tick;
 use crate::error::{Error, ErrorKind};
 use crate::hooks::Hooks;
-use crate::scheduler::{Effect, Effects, Inbox, Scheduler};
+use crate::scheduler::{Assignment, Effect, Effects, Ended, Inbox, Scheduler, Seat};
 use crate::sync::{Mutex, available_cpus};
 use crate::task::{Origin, Stop};
 use crate::timer::{self, Alarm};
@@ -103,6 +103,12 @@ impl Engine {
         let output = change(&mut scheduler, effects);
         scheduler.settle(now, effects);
         output
+    }
+
+    /// A section that needs no settling. See `Scheduler::relay`.
+    #[inline]
+    pub(super) fn relay(&self, seat: Seat, ended: &Ended, now: Tick) -> Option<Assignment> {
+        self.scheduler.lock().relay(seat, ended, now)
     }
 
     #[inline]

@@ -1,8 +1,9 @@
 //! The loop of a worker that has a thread to itself: run, spin a little, park.
 
+use std::mem;
 use std::sync::Arc;
 
-use super::Worker;
+use super::{Attempt, Worker};
 use crate::clock::{Nanos, Tick};
 use crate::error::{Cause, Error, ErrorKind};
 use crate::park::Signal;
@@ -122,10 +123,25 @@ impl Thread<'_> {
             }
             self.now = Tick::now();
         }
-        if let Some(attempt) = self.worker.attempt() {
-            let (ended, now) = attempt.run(self.now);
-            self.now = now;
-            self.check_in(Some(&ended), true);
+        let (engine, Next::Run(assignment)) = (&self.worker.engine, &mut self.worker.next) else {
+            return;
+        };
+        let ended;
+        (ended, self.now) = Attempt {
+            engine,
+            assignment,
+            on_caller: false,
+        }
+        .run(self.now);
+        let relayed = ended
+            .is_tiny()
+            .then(|| engine.relay(assignment.seat, &ended, self.now));
+        let stale = match relayed.flatten() {
+            Some(next) => mem::replace(assignment, next).task.state().publish(),
+            None => self.check_in(Some(&ended), true),
+        };
+        if stale || ended.cpu.is_some() || !self.worker.engine.hooks.on_finish.is_empty() {
+            self.now = Tick::now();
         }
     }
 
@@ -138,7 +154,7 @@ impl Thread<'_> {
     }
 
     #[inline]
-    fn check_in(&mut self, ended: Option<&Ended>, may_spin: bool) {
+    fn check_in(&mut self, ended: Option<&Ended>, may_spin: bool) -> bool {
         let mut backoff = self.backoff;
         let may_spin = may_spin && self.worker.engine.cpus > 1 && backoff.take_chance();
         let stale = self.worker.check_in(ended, self.now, |scheduler| {
@@ -151,11 +167,6 @@ impl Thread<'_> {
         if !matches!(self.worker.next, Next::Run(_)) {
             self.backoff = backoff;
         }
-        if stale
-            || ended.is_some_and(|ended| ended.cpu.is_some())
-            || !self.worker.engine.hooks.on_finish.is_empty()
-        {
-            self.now = Tick::now();
-        }
+        stale
     }
 }

@@ -76,7 +76,7 @@ static GRAPH: Mutex<Graph> = Mutex::new(Graph {
 });
 
 /// Notes that `parent` waits for a task, and finds that task a stand-in if it needs one.
-pub(crate) fn link(parent: Frame, engine: &Arc<Engine>, ticket: Ticket, task: Task) {
+pub(crate) fn link(parent: Frame<'_>, engine: &Arc<Engine>, ticket: Ticket, task: Task) {
     let (id, parent_id) = (
         engine.task_id(ticket.id),
         parent.engine.task_id(parent.seat.id),
