@@ -1,6 +1,7 @@
 //! Monotonic time as one word.
 
 use std::ops::{Add, Sub};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 /// Nanoseconds since the process first read this clock. Arithmetic saturates, so a caller may pass
@@ -22,6 +23,22 @@ impl Tick {
     #[cfg(offload_loom)]
     pub(crate) fn now() -> Self {
         crate::models::now()
+    }
+}
+
+/// A time that threads share as a hint. It takes no part in any ordering.
+#[derive(Debug, Default)]
+pub(crate) struct AtomicTick(AtomicU64);
+
+impl AtomicTick {
+    #[inline]
+    pub(crate) fn get(&self) -> Tick {
+        Tick(self.0.load(Ordering::Relaxed))
+    }
+
+    #[inline]
+    pub(crate) fn set(&self, time: Tick) {
+        self.0.store(time.0, Ordering::Relaxed);
     }
 }
 

@@ -42,8 +42,9 @@ impl Signal {
         }
     }
 
-    /// Sleeps until notified or until `deadline`. An earlier notification counts.
-    pub(crate) fn wait_until(&self, deadline: Tick) {
+    /// Sleeps until notified or until `deadline`. An earlier notification counts. Returns whether
+    /// there was one.
+    pub(crate) fn wait_until(&self, deadline: Tick) -> bool {
         if self
             .state
             .compare_exchange(AWAKE, ASLEEP, Ordering::AcqRel, Ordering::Acquire)
@@ -52,22 +53,21 @@ impl Signal {
             self.activity.get().inspect(|activity| activity.add(-1));
             while self.state.load(Ordering::Acquire) == ASLEEP && park_until(deadline) {}
         }
-        self.state.swap(AWAKE, Ordering::AcqRel);
+        self.state.swap(AWAKE, Ordering::AcqRel) == SIGNALLED
     }
 }
 
-/// Parks the thread, and returns `false` instead if the deadline has passed.
+/// Parks the thread, and returns whether the deadline is still ahead.
 fn park_until(deadline: Tick) -> bool {
     if deadline == Tick::NEVER {
         thread::park();
         return true;
     }
-    let now = Tick::now();
     #[cfg(not(offload_loom))]
-    thread::park_timeout((deadline - now).into());
+    thread::park_timeout((deadline - Tick::now()).into());
     #[cfg(offload_loom)]
     crate::models::sleep_until(deadline);
-    now < deadline
+    Tick::now() < deadline
 }
 
 impl Wake for Signal {
@@ -101,7 +101,7 @@ pub(crate) fn block_on<F: Future>(future: F, activity: Option<&Arc<dyn Activity>
     let output = loop {
         match future.as_mut().poll(&mut Context::from_waker(&waker)) {
             Poll::Ready(output) => break output,
-            Poll::Pending => signal.wait_until(Tick::NEVER),
+            Poll::Pending => _ = signal.wait_until(Tick::NEVER),
         }
     };
     if activity.is_none() {

@@ -1,4 +1,7 @@
 //! Spinning for something that is about to happen, for as long as that pays.
+//!
+//! A spinner never yields to the OS. A busy thread that got the CPU that way would keep it for a
+//! whole time slice, which is far longer than the sleep that the spin was to save.
 
 use std::hint;
 
@@ -6,9 +9,6 @@ use crate::clock::{Nanos, Tick};
 
 /// Once spinning has failed repeatedly, it is tried only once in this many chances.
 const RAREST: u16 = 256;
-/// After this long, a spinner offers its CPU to other threads between looks, since the thread that
-/// it waits for may be in line for the same CPU.
-const BEFORE_YIELDING: Nanos = Nanos::micros(5);
 
 /// Whether spinning has paid lately. Each failure in a row doubles the chances that are passed up.
 #[derive(Clone, Copy, Debug)]
@@ -44,16 +44,15 @@ impl Backoff {
     }
 }
 
-/// Spins from `start` until `done`, for at most `limit`. Returns whether it came to pass, and when.
+/// Spins from `start` until `done`, which is told the time, for at most `limit`. Returns whether it
+/// came to pass, and when.
 #[inline]
-pub(crate) fn until(start: Tick, limit: Nanos, done: impl Fn() -> bool) -> (bool, Tick) {
+pub(crate) fn until(start: Tick, limit: Nanos, done: impl Fn(Tick) -> bool) -> (bool, Tick) {
     let mut now = start;
-    while !done() {
+    while !done(now) {
         // A model's clock stands still, and one look covers both ways that a spin can end.
         if now - start >= limit || cfg!(offload_loom) {
             return (false, now);
-        } else if now - start >= BEFORE_YIELDING {
-            std::thread::yield_now();
         }
         hint::spin_loop();
         now = Tick::now();

@@ -185,7 +185,8 @@ fn a_worker_that_fails_to_initialise_is_replaced_while_the_others_are_stuck() {
 #[test]
 fn a_call_on_a_pool_without_its_state_panics_and_names_the_fix() {
     let _entered = enter(ThreadPool::new(1));
-    let message = wait(query(|| ())).unwrap_err().to_string();
+    let error = wait(query(|| ())).unwrap_err();
+    let message = std::error::Error::source(&error).unwrap().to_string();
     assert!(
         message.contains("Connection") && message.contains("worker_state"),
         "{message}"

@@ -21,7 +21,9 @@ pub(super) fn run(bench: &Bench<'_>, quick: impl Pool, bulk: impl Pool) -> Sampl
         .map(|caller| bench.runtime.spawn(caller))
         .collect();
 
-    bench.run_caller(Box::pin(probe(quick, bench.warm_up())));
+    // Long enough for a pool that starts a thread for each call to have started them all.
+    let warm_up = bench.warm_up().max(4 * bench.row.threads as u32 * TIMER);
+    bench.run_caller(Box::pin(probe(quick, warm_up)));
     // A percentile needs more samples than a mean.
     let sample = bench.run_caller(Box::pin(probe(quick, 2 * bench.window)));
 

@@ -34,11 +34,11 @@ impl Lanes {
     #[inline]
     pub(super) fn insert(&mut self, entry: Entry) {
         self.len += 1;
-        self.lines[entry.ticket.priority as usize].insert(entry.ticket.id, entry);
+        self.lines[entry.ticket.priority() as usize].insert(entry.ticket.id, entry);
     }
 
     pub(super) fn remove(&mut self, ticket: Ticket) -> Option<Entry> {
-        self.lines[ticket.priority as usize]
+        self.lines[ticket.priority() as usize]
             .remove(ticket.id)
             .inspect(|_| self.len -= 1)
     }
@@ -61,7 +61,7 @@ impl Lanes {
         self.lines[self.next()?].front()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<Entry> {
         let lane = self.next()?;
         let entry = self.lines[lane].pop()?;

@@ -6,27 +6,18 @@
 
 mod lanes;
 mod line;
+mod ticket;
 
 use std::collections::BTreeMap;
 use std::task::Waker;
 
 use lanes::Lanes;
 use line::Line;
+pub(crate) use ticket::Ticket;
 
 use crate::clock::Tick;
 use crate::settings::Priority;
 use crate::task::Task;
-
-/// All that is needed to find a task in the backlog.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Ticket {
-    /// Rises with each call to the executor.
-    pub(crate) id: u64,
-    pub(crate) function: u32,
-    pub(crate) priority: Priority,
-    /// Its function has a `max_concurrency`.
-    pub(crate) limited: bool,
-}
 
 #[derive(Clone)]
 pub(crate) struct Entry {
@@ -59,7 +50,7 @@ pub(crate) struct Backlog {
     ready: Lanes,
     waiting: Line<Waiter>,
     unattended: usize,
-    gates: BTreeMap<u32, Gate>,
+    gates: BTreeMap<usize, Gate>,
     /// Wakers of tasks that have left the waiting line, to be woken after unlocking.
     pub(crate) to_wake: Vec<Waker>,
 }
@@ -91,14 +82,14 @@ impl Backlog {
     }
 
     pub(crate) fn is_ready(&self, ticket: Ticket) -> bool {
-        self.ready.line(ticket.priority).contains(ticket.id)
+        self.ready.line(ticket.priority()).contains(ticket.id)
     }
 
     pub(crate) fn contains(&self, ticket: Ticket) -> bool {
         self.is_ready(ticket)
             || self
                 .gate(ticket)
-                .is_some_and(|gate| gate.held.line(ticket.priority).contains(ticket.id))
+                .is_some_and(|gate| gate.held.line(ticket.priority()).contains(ticket.id))
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Entry> {
@@ -117,7 +108,7 @@ impl Backlog {
         self.ready.lines().iter().chain(held)
     }
 
-    pub(crate) fn limit(&mut self, function: u32, limit: usize) {
+    pub(crate) fn limit(&mut self, function: usize, limit: usize) {
         self.gates.insert(
             function,
             Gate {
@@ -131,13 +122,13 @@ impl Backlog {
 
     #[inline]
     fn gate(&self, ticket: Ticket) -> Option<&Gate> {
-        ticket.limited.then(|| &self.gates[&ticket.function])
+        ticket.is_limited().then(|| &self.gates[&ticket.function()])
     }
 
     #[inline]
     fn gate_mut(&mut self, ticket: Ticket) -> Option<&mut Gate> {
-        if ticket.limited {
-            self.gates.get_mut(&ticket.function)
+        if ticket.is_limited() {
+            self.gates.get_mut(&ticket.function())
         } else {
             None
         }
@@ -179,7 +170,7 @@ impl Backlog {
     }
 
     /// Takes out the next task to start. The caller must report it [`started`](Self::started).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pop(&mut self) -> Option<Entry> {
         let entry = self.ready.pop()?;
         self.gate_mut(entry.ticket)
@@ -226,7 +217,7 @@ impl Backlog {
     /// Brings a function's running and ready tasks back to its limit: up after one has left, and
     /// down after a stand-in has started one out of turn.
     fn balance(&mut self, ticket: Ticket) {
-        let Some(gate) = self.gates.get_mut(&ticket.function) else {
+        let Some(gate) = self.gates.get_mut(&ticket.function()) else {
             return;
         };
         if gate.admitted < gate.limit {
@@ -242,7 +233,7 @@ impl Backlog {
                 .flat_map(Line::iter)
                 .map(|entry| entry.ticket);
             let last = ready
-                .filter(|other| other.function == ticket.function)
+                .filter(|other| other.function() == ticket.function())
                 .last();
             if let Some(entry) = last.and_then(|last| self.ready.remove(last)) {
                 gate.admitted -= 1;

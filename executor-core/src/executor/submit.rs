@@ -88,21 +88,14 @@ where
             origin
                 .hooks
                 .finished(&origin.function, refusal.into(), Nanos(0), None);
-            Err((cell.take_body().0.0, origin.function.error(refusal)))
+            Err((cell.take_body().0, origin.function.error(refusal)))
         }
     }
 }
 
 #[inline]
 fn entry(origin: &Origin, task: Task, options: &Options) -> Entry {
-    let (function, called) = (&origin.function, Tick::now());
-    let limited = function.source.max_concurrency.is_some();
-    let ticket = Ticket {
-        id: 0,
-        function: function.index,
-        priority: options.priority,
-        limited,
-    };
+    let (ticket, called) = (Ticket::new(&origin.function, options.priority), Tick::now());
     Entry {
         task,
         ticket,

@@ -58,11 +58,11 @@ impl<T> TaskHandle<T> {
         }
         // A refusal is decided under the lock but stored after it. And a task that runs in the place
         // of the one that detached it must end before that one goes on, or both would run.
-        let state = self.task.state();
-        if state.is_refused() || state.is_lent() {
+        if self.is_refused() || self.task.state().is_lent() {
             ready!(self.poll_finished(cx));
         }
-        Poll::Ready(if self.task.state().is_refused() {
+        // An accepted task may be evicted at any moment, and its error is not there until it is finished.
+        Poll::Ready(if self.is_finished() && self.is_refused() {
             self.take().map(drop)
         } else {
             Ok(())

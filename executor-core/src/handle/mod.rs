@@ -12,8 +12,10 @@ use std::task::{Context, Poll, ready};
 
 pub use detach::Detach;
 pub use flatten::Flatten;
+use patience::{Patience, Wait};
 
 use crate::error::{Error, ErrorKind};
+use crate::function::Length;
 use crate::route::Route;
 use crate::runtime::Host;
 use crate::scheduler::Receipt;
@@ -33,6 +35,7 @@ pub struct TaskHandle<T> {
     taken: bool,
     /// A task is recorded as waiting for this one.
     linked: bool,
+    patience: Patience,
 }
 
 impl<T> TaskHandle<T> {
@@ -48,6 +51,7 @@ impl<T> TaskHandle<T> {
             cancel_on_drop,
             taken: false,
             linked: false,
+            patience: Patience::default(),
         }
     }
 
@@ -118,24 +122,35 @@ impl<T> TaskHandle<T> {
     /// Ready once the result can be taken.
     #[inline]
     fn poll_finished(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        let state = self.task.state();
-        if !state.is_published()
-            && !self.finishes_shortly()
-            && state.poll_published(cx.waker()).is_pending()
-        {
-            self.link();
-            return Poll::Pending;
+        let (state, address) = (self.task.state(), Arc::as_ptr(&self.task).addr());
+        if !state.is_published() {
+            match self
+                .patience
+                .wait(address, self.length(), || state.is_published())
+            {
+                Wait::Yield => {
+                    cx.waker().wake_by_ref();
+                    return Poll::Pending;
+                }
+                Wait::Sleep if state.poll_published(cx.waker()).is_pending() => {
+                    self.link();
+                    return Poll::Pending;
+                }
+                Wait::Sleep | Wait::Over => {}
+            }
         }
+        self.patience.finish(address);
         self.unlink();
         Poll::Ready(())
     }
 
-    fn finishes_shortly(&self) -> bool {
-        let state = self.task.state();
-        self.task.origin().function.is_brief()
-            && !self.receipt.may_wait
-            && self.engine().is_some_and(|engine| engine.cpus > 1)
-            && patience::wait_briefly(|| state.is_published())
+    /// How long the wait is likely to be. On one CPU, no task can end until its caller sleeps.
+    #[inline]
+    fn length(&self) -> Length {
+        match self.engine() {
+            Some(engine) if engine.cpus > 1 => self.task.origin().function.length(),
+            _ => Length::Long,
+        }
     }
 
     /// Records the wait, if it ties up a worker.

@@ -10,6 +10,7 @@ use super::{Assignment, Effect, Effects, Phase, Scheduler};
 use crate::backlog::Entry;
 use crate::clock::{Nanos, Tick};
 use crate::error::{Cause, ErrorKind};
+use crate::function::Length;
 use crate::park::Signal;
 
 /// The pause after a worker fails to start.
@@ -40,6 +41,8 @@ pub(crate) enum Next {
     Spin,
     /// Wait for the signal until this time, then ask again.
     Park(Tick),
+    /// Nap until signalled or until the pulse stops, then ask again.
+    Watch,
     Exit,
 }
 
@@ -69,6 +72,7 @@ pub(super) struct Crew {
     starting: usize,
     pub(super) searching: usize,
     pub(super) lookout: Option<usize>,
+
     /// The most recently parked is last, and is woken first: its caches are warm, and the others
     /// get to reach their keep-alive.
     parked: Vec<usize>,
@@ -171,20 +175,24 @@ impl Scheduler {
     /// Makes sure that a free worker will look at the ready tasks.
     #[inline]
     pub(super) fn summon(&mut self, effects: &mut Effects) {
-        if self.crew.searching > 0 {
+        let searching = self.crew.searching;
+        if searching > 0 {
             self.inbox.ring();
-        } else if self.crew.lookout.is_none() || !self.sprinters_suffice() {
+        }
+        let unwatched = searching == 0 && self.crew.lookout.is_none();
+        if unwatched || searching < self.backlog.ready() && self.wants_help(searching) {
             self.crew.wake_one(effects);
         }
     }
 
+    /// Whether the ready tasks have a use for a worker besides the sprinters and `searchers`.
     #[inline]
-    fn sprinters_suffice(&self) -> bool {
-        self.pace.is_brisk()
-            && self.backlog.peek().is_none_or(|next| {
-                self.pace
-                    .suffices(self.backlog.ready(), self.ledger.estimate(next.ticket))
-            })
+    fn wants_help(&self, searchers: usize) -> bool {
+        let next = self
+            .backlog
+            .peek()
+            .map_or(Length::Tiny, |next| self.ledger.length(next.ticket));
+        self.pace.wants_help(searchers, next)
     }
 
     /// What a worker that has no task should do.
@@ -203,15 +211,18 @@ impl Scheduler {
             Status::Busy => self.crew.members[worker].idle_since = now,
             Status::Starting | Status::Searching | Status::Parked(_) => {}
         }
-        self.crew.set(worker, Status::Searching);
+        let was_busy = matches!(self.crew.set(worker, Status::Searching), Status::Busy);
         if self.crew.threads > self.settings.max_threads {
             return self.retire(worker);
         }
-        if !self.backlog.has_normal_ready() {
+        // Between tasks the inbox is left to fill, until the backlog or a spin is over. Taking each
+        // task as it comes would keep the tray's lock from the callers.
+        let spins = matches!(idle, Idle::Spin) && self.backlog.ready() == 0;
+        if !(was_busy && (spins || self.backlog.has_normal_ready())) {
             self.collect_inbox(now, effects);
         }
         self.pace.check_progress(now);
-        let needed = matches!(idle, Idle::Exit) || !self.sprinters_suffice();
+        let needed = matches!(idle, Idle::Exit) || self.wants_help(0);
         if needed && let Some(assignment) = self.pull(worker, now) {
             return Next::Run(assignment);
         }
@@ -223,7 +234,6 @@ impl Scheduler {
         let signal = match idle {
             Idle::Park(signal) if !needed || now < expires => signal,
             Idle::Spin if !needed || now < expires => {
-                self.inbox.hush();
                 return Next::Spin;
             }
             _ => {
@@ -235,10 +245,10 @@ impl Scheduler {
             }
         };
         self.crew.set(worker, Status::Parked(signal.clone()));
-        let keeps_watch = !needed || was_lookout && self.pace.is_recent(now);
+        let keeps_watch = !needed || was_lookout && self.pace.pulse.is_recent(now);
         if keeps_watch && self.crew.lookout.is_none() {
             self.crew.lookout = Some(worker);
-            return Next::Park(now + NAP);
+            return Next::Watch;
         }
         Next::Park(expires.max(now + NAP))
     }

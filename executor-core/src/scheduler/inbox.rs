@@ -48,7 +48,7 @@ impl Inbox {
         let ticket = entry.ticket;
         // A patrol collects the inbox even if every worker is stuck, so a later deadline is safe.
         let urgent = entry.deadline - entry.called <= watchdog::LONGEST_UNSEEN;
-        if urgent || ticket.limited || ticket.priority != Priority::Normal {
+        if urgent || ticket.is_limited() || ticket.priority() != Priority::Normal {
             return Err(entry);
         }
         let mut tray = self.tray.lock();
@@ -76,7 +76,7 @@ impl Inbox {
     }
 
     #[inline]
-    pub(super) fn hush(&self) {
+    fn hush(&self) {
         if self.is_ringing() {
             self.bell.store(false, Ordering::Relaxed);
         }
@@ -141,16 +141,19 @@ impl Scheduler {
 
     /// Takes the tasks and leaves the inbox open.
     #[inline]
-    pub(super) fn collect_inbox(&mut self, now: Tick, effects: &mut Effects) -> bool {
-        self.inbox_open && self.empty_inbox(self.terms(), now, effects)
+    pub(super) fn collect_inbox(&mut self, now: Tick, effects: &mut Effects) {
+        self.inbox.hush();
+        if self.inbox_open {
+            self.empty_inbox(self.terms(), now, effects);
+        }
     }
 
     /// `terms` are for the tasks in the tray and those to come together.
     fn empty_inbox(&mut self, mut terms: Terms, now: Tick, effects: &mut Effects) -> bool {
         let mut batch = mem::take(&mut self.batch);
-        self.inbox.hush();
         let mut tray = self.inbox.tray.lock();
         mem::swap(&mut tray.entries, &mut batch);
+        let accepted = tray.terms.accepted;
         let bounded = terms.taken == terms.accepted;
         terms.accepted = terms.accepted.saturating_sub(batch.len());
         tray.terms = Terms {
@@ -161,9 +164,9 @@ impl Scheduler {
         drop(tray);
 
         let any = !batch.is_empty();
-        batch
-            .drain(..)
-            .for_each(|entry| self.admit_promised(entry, now, effects));
+        for (position, entry) in batch.drain(..).enumerate() {
+            self.admit_promised(entry, position >= accepted, now, effects);
+        }
         self.batch = batch;
         any
     }

@@ -8,7 +8,7 @@ use super::Ended;
 use super::pace::Estimate;
 use crate::backlog::Ticket;
 use crate::clock::{Nanos, Tick};
-use crate::function::{Function, Source};
+use crate::function::{Function, Length, Source};
 use crate::stats::{Arrivals, FunctionStats, Outcome, TaskGroup, TaskStats, cpu};
 
 /// Sampling CPU time takes several system calls, so an executor does it only this often...
@@ -29,7 +29,7 @@ struct Account {
 pub(super) struct Ledger {
     pub(super) executor: Arc<str>,
     accounts: Vec<Account>,
-    indexes: FxHashMap<Source, u32>,
+    indexes: FxHashMap<Source, usize>,
     next_sample: Tick,
     arrivals: Arrivals,
 }
@@ -48,7 +48,7 @@ impl Ledger {
 
     /// The function for `source`, and whether it is new.
     pub(super) fn function(&mut self, source: Source) -> (Arc<Function>, bool) {
-        let next = self.accounts.len() as u32;
+        let next = self.accounts.len();
         let index = *self.indexes.entry(source).or_insert(next);
         if index == next {
             self.accounts.push(Account {
@@ -60,24 +60,21 @@ impl Ledger {
                 tasks: TaskStats::default(),
             });
         }
-        (
-            self.accounts[index as usize].function.clone(),
-            index == next,
-        )
+        (self.accounts[index].function.clone(), index == next)
     }
 
     #[inline]
     fn account(&mut self, ticket: Ticket) -> &mut Account {
-        &mut self.accounts[ticket.function as usize]
+        &mut self.accounts[ticket.function()]
     }
 
     pub(super) fn source(&self, ticket: Ticket) -> Source {
-        self.accounts[ticket.function as usize].function.source
+        self.accounts[ticket.function()].function.source
     }
 
     #[inline]
-    pub(super) fn estimate(&self, ticket: Ticket) -> Estimate {
-        self.accounts[ticket.function as usize].estimate
+    pub(super) fn length(&self, ticket: Ticket) -> Length {
+        self.accounts[ticket.function()].estimate.length()
     }
 
     /// True once for each function.
@@ -109,10 +106,10 @@ impl Ledger {
         let account = self.account(ticket);
         account.tasks.record_completion();
         account.last_run = ended.run_time;
-        let was_brief = account.estimate.is_brief();
+        let before = account.estimate.length();
         account.estimate.update(ended.run_time);
-        if account.estimate.is_brief() != was_brief {
-            account.function.set_brief(!was_brief);
+        if account.estimate.length() != before {
+            account.function.set_length(account.estimate.length());
         }
         if timings {
             account.tasks.queue_wait.record(ended.queue_wait);
@@ -173,7 +170,7 @@ impl Ledger {
     /// Groups tasks by function, largest group first.
     pub(super) fn group(&self, tickets: impl Iterator<Item = Ticket>) -> Vec<TaskGroup> {
         let mut counts = vec![0; self.accounts.len()];
-        tickets.for_each(|ticket| counts[ticket.function as usize] += 1);
+        tickets.for_each(|ticket| counts[ticket.function()] += 1);
         self.name_counts(counts)
     }
 

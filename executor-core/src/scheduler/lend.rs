@@ -67,7 +67,7 @@ impl Scheduler {
             return None;
         }
         let in_the_way = self.running.iter().filter(|(_, task)| match at_limit {
-            true => task.entry.ticket.function == child.function,
+            true => task.entry.ticket.function() == child.function(),
             false => task.place != Place::None,
         });
         let seats = in_the_way.map(|(seat, _)| is_waiting(seat.id).then_some(seat));

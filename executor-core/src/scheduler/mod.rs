@@ -4,9 +4,11 @@ mod crew;
 mod deadline;
 mod drain;
 mod effect;
+
 mod inbox;
 mod ledger;
 mod lend;
+
 mod pace;
 mod running;
 mod snapshot;
@@ -21,7 +23,9 @@ pub(crate) use drain::Countdown;
 pub(crate) use effect::{Effect, Effects};
 pub(crate) use inbox::Inbox;
 pub(crate) use lend::Loan;
-pub(crate) use pace::BRIEF;
+
+pub(crate) use pace::{NAP, Pulse};
+
 pub(crate) use running::{Assignment, Ended, Seat};
 pub(crate) use submit::{Admitted, Caller, Receipt};
 
@@ -50,6 +54,7 @@ pub(crate) struct Scheduler {
     crew: crew::Crew,
     running: running::Table,
     pace: pace::Pace,
+
     ledger: ledger::Ledger,
 
     inbox: Arc<Inbox>,
@@ -79,11 +84,13 @@ impl Scheduler {
             crew: crew::Crew::default(),
             running: running::Table::default(),
             pace: pace::Pace::new(cpus),
+
             ledger: ledger::Ledger::new(name),
             inbox: Arc::default(),
             inbox_allowed: false,
             inbox_open: false,
             batch: Vec::new(),
+
             deadlines: BTreeMap::new(),
             alarm_at: Tick::NEVER,
             retry_at: None,
@@ -97,6 +104,10 @@ impl Scheduler {
 
     pub(crate) fn inbox(&self) -> &Arc<Inbox> {
         &self.inbox
+    }
+
+    pub(crate) fn pulse(&self) -> &Arc<Pulse> {
+        &self.pace.pulse
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -199,13 +210,19 @@ impl Scheduler {
             }
             break;
         }
-        if !self.backlog.to_wake.is_empty() {
-            effects.extend(self.backlog.to_wake.drain(..).map(Effect::Wake));
-        }
+
+        self.wake_accepted(effects);
         if let Some(heard) = self.activity {
             let active = self.running.len() + self.load().handed_over();
             self.activity = Some(active);
             effects.push(Effect::Activity(active as isize - heard as isize));
+        }
+    }
+
+    #[inline]
+    fn wake_accepted(&mut self, effects: &mut Effects) {
+        if !self.backlog.to_wake.is_empty() {
+            effects.extend(self.backlog.to_wake.drain(..).map(Effect::Wake));
         }
     }
 

@@ -1,25 +1,28 @@
 //! How many workers are worth waking.
 //!
-//! Waking a thread costs as much as many tiny tasks. While the workers that are awake will clear
-//! the backlog before another could help, the others stay asleep behind one lookout.
+//! Waking a thread costs as much as many brief tasks. While *sprinters*, the workers that are awake
+//! and running such tasks, do as well as more workers would, the others stay asleep behind one lookout.
 
-use crate::clock::{Nanos, Tick};
+use std::sync::Arc;
 
-/// A task that takes less than this is cheaper than the wake-up and sleep of a thread.
-pub(crate) const BRIEF: Nanos = Nanos::micros(20);
-/// Tasks shorter than this spend as long on the scheduler's lock as on their own work, so that a
-/// second worker only gets in the first one's way.
-pub(super) const TINY: Nanos = Nanos(500);
-/// How long the lookout sleeps between looks.
-pub(super) const NAP: Nanos = Nanos::micros(50);
+use crossbeam_utils::CachePadded;
+
+use crate::clock::{AtomicTick, Nanos, Tick};
+use crate::function::Length;
+
+/// The lookout's first nap, and how long sprinters may go without starting a task.
+pub(crate) const NAP: Nanos = Nanos::micros(50);
+/// Workers worth waking for each CPU. One is too few: the OS may line a woken thread up behind a busy
+/// one while another CPU idles.
+const AWAKE_PER_CPU: usize = 4;
 
 /// A moving mean of one function's run time.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Estimate(Nanos);
 
 impl Estimate {
-    /// Longer times count as this, so that one pre-empted task is soon forgotten.
-    const CEILING: Nanos = Nanos(4 * BRIEF.0);
+    /// Longer times count as this, so that a function is soon seen to have become brief.
+    const CEILING: Nanos = Nanos(4 * Length::BRIEF.0);
 
     pub(super) fn new() -> Self {
         Self(Self::CEILING)
@@ -27,12 +30,35 @@ impl Estimate {
 
     #[inline]
     pub(super) fn update(&mut self, run_time: Nanos) {
-        self.0.0 = (7 * self.0.0 + run_time.min(Self::CEILING).0) / 8;
+        // One pre-empted task must not make a tiny function look longer.
+        let believed = run_time
+            .min(Nanos(4 * self.0.0 + Length::TINY.0))
+            .min(Self::CEILING);
+        self.0.0 = (7 * self.0.0 + believed.0) / 8;
     }
 
     #[inline]
-    pub(super) fn is_brief(self) -> bool {
-        self.0 < BRIEF
+    pub(super) fn length(self) -> Length {
+        Length::of(self.0)
+    }
+}
+
+/// When a brief task last started. The lookout reads it without the lock, which the sprinter that it
+/// has just pre-empted may well hold.
+#[derive(Debug, Default)]
+pub(crate) struct Pulse(CachePadded<AtomicTick>);
+
+impl Pulse {
+    #[inline]
+    fn beat(&self, now: Tick) {
+        self.0.set(now);
+    }
+
+    /// Whether that was within the last nap.
+    #[inline]
+    pub(crate) fn is_recent(&self, now: Tick) -> bool {
+        let last = self.0.get();
+        now - last < NAP && last != Tick::default()
     }
 }
 
@@ -49,7 +75,7 @@ pub(super) struct Pace {
     sprinters: usize,
     /// Ends when the sprinters turn out to be stuck.
     round: u32,
-    last_start: Tick,
+    pub(super) pulse: Arc<Pulse>,
     /// Estimates have just proved wrong, and are ignored until the backlog empties.
     doubted: bool,
 }
@@ -60,16 +86,16 @@ impl Pace {
             cpus,
             sprinters: 0,
             round: 0,
-            last_start: Tick::default(),
+            pulse: Arc::default(),
             doubted: false,
         }
     }
 
     #[inline]
-    pub(super) fn started(&mut self, estimate: Estimate, now: Tick) -> Option<Sprint> {
-        (estimate.is_brief() && !self.doubted).then(|| {
+    pub(super) fn started(&mut self, length: Length, now: Tick) -> Option<Sprint> {
+        (length <= Length::Brief && !self.doubted).then(|| {
             self.sprinters += 1;
-            self.last_start = now;
+            self.pulse.beat(now);
             Sprint { round: self.round }
         })
     }
@@ -81,14 +107,14 @@ impl Pace {
 
     /// Whether the only sprinter may go straight from one tiny task to another.
     #[inline]
-    pub(super) fn may_relay(&self, sprint: Option<Sprint>, next: Estimate) -> bool {
+    pub(super) fn may_relay(&self, sprint: Option<Sprint>, next: Length) -> bool {
         let is_only_sprinter = self.sprinters == 1 && sprint == Some(Sprint { round: self.round });
-        is_only_sprinter && next.0 < TINY
+        is_only_sprinter && next == Length::Tiny
     }
 
     #[inline]
     pub(super) fn relayed(&mut self, now: Tick) {
-        self.last_start = now;
+        self.pulse.beat(now);
     }
 
     #[inline]
@@ -102,33 +128,22 @@ impl Pace {
         self.sprinters > 0
     }
 
-    /// Whether a brief task started within the last nap.
-    #[inline]
-    pub(super) fn is_recent(&self, now: Tick) -> bool {
-        now - self.last_start < NAP && self.last_start != Tick::default()
-    }
-
     /// Stops counting on the sprinters if none has started a task for a whole nap.
     #[inline]
     pub(super) fn check_progress(&mut self, now: Tick) {
-        if self.is_brisk() && !self.is_recent(now) {
-            *self = Self {
-                sprinters: 0,
-                round: self.round.wrapping_add(1),
-                doubted: true,
-                ..*self
-            };
+        if self.is_brisk() && !self.pulse.is_recent(now) {
+            (self.sprinters, self.doubted) = (0, true);
+            self.round = self.round.wrapping_add(1);
         }
     }
 
-    /// Whether the sprinters need no help with `ready` tasks like the `next`: they will be through
-    /// them within a nap, or they already fill the CPUs.
+    /// Whether tasks like the `next` have a use for a worker besides the sprinters and `searchers`.
     #[inline]
-    pub(super) fn suffices(&self, ready: usize, next: Estimate) -> bool {
-        self.is_brisk()
-            && next.is_brief()
-            && (next.0 < TINY
-                || self.sprinters >= self.cpus
-                || ready as u64 * next.0.0 <= self.sprinters as u64 * NAP.0)
+    pub(super) fn wants_help(&self, searchers: usize, next: Length) -> bool {
+        match next {
+            Length::Tiny => self.sprinters + searchers == 0,
+            Length::Brief => self.sprinters + searchers < AWAKE_PER_CPU * self.cpus,
+            Length::Long => searchers == 0,
+        }
     }
 }

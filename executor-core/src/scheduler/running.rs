@@ -3,12 +3,15 @@
 //! An executor has `max_threads` places. A task holds one from its start until its body really
 //! ends, and may lend it to one child at a time.
 
+use std::mem;
+
 use slab::Slab;
 
-use super::pace::{Sprint, TINY};
+use super::pace::Sprint;
 use super::{Effects, Scheduler};
 use crate::backlog::{Entry, Ticket};
 use crate::clock::{Nanos, Tick};
+use crate::function::Length;
 use crate::stats::{Outcome, cpu};
 use crate::task::Task;
 
@@ -40,7 +43,7 @@ pub(crate) struct Ended {
 impl Ended {
     #[inline]
     pub(crate) fn is_tiny(&self) -> bool {
-        self.run_time < TINY
+        self.run_time < Length::TINY
     }
 }
 
@@ -108,7 +111,7 @@ impl Table {
     pub(super) fn vacate(&mut self, index: usize) -> Option<u64> {
         let task = &mut self.tasks[index];
         let (place, heir) = (
-            std::mem::replace(&mut task.place, Place::None),
+            mem::replace(&mut task.place, Place::None),
             task.borrower.take(),
         );
         match heir {
@@ -163,7 +166,7 @@ impl Scheduler {
         assignment
     }
 
-    #[inline]
+    #[inline(always)]
     fn assign(&mut self, entry: &Entry, index: usize, now: Tick) -> Assignment {
         let Entry { ticket, called, .. } = *entry;
         let seat = Seat {
@@ -186,7 +189,7 @@ impl Scheduler {
     pub(super) fn set_off(&mut self, assignment: &Assignment, now: Tick) {
         let sprint = self
             .pace
-            .started(self.ledger.estimate(assignment.ticket), now);
+            .started(self.ledger.length(assignment.ticket), now);
         self.running.tasks[assignment.seat.index].sprint = sprint;
     }
 
@@ -230,25 +233,40 @@ impl Scheduler {
     /// The short cut for a lone worker in a run of tiny tasks: the next one takes over the seat of
     /// the last. No count of workers or places changes and no other worker becomes worth waking, so
     /// there is nothing to settle. Where it declines, `finish` and `next` reach the same state.
+    ///
+    /// Returns the task that ended, for the worker to publish.
     #[inline]
-    pub(crate) fn relay(&mut self, seat: Seat, ended: &Ended, now: Tick) -> Option<Assignment> {
-        let (last, next) = (&self.running.tasks[seat.index], self.backlog.peek()?.ticket);
-        let plain = self.pace.may_relay(last.sprint, self.ledger.estimate(next))
+    pub(crate) fn relay(
+        &mut self,
+        assignment: &mut Assignment,
+        ended: &Ended,
+        now: Tick,
+        effects: &mut Effects,
+    ) -> Option<Task> {
+        let index = assignment.seat.index;
+        let (last, next) = (&self.running.tasks[index], self.backlog.peek()?.ticket);
+        let plain = self.pace.may_relay(last.sprint, self.ledger.length(next))
             && (last.place, last.borrower) == (Place::Own, None)
-            && !(last.entry.ticket.limited || next.limited)
+            && !(last.entry.ticket.is_limited() || next.is_limited())
             && self.crew.threads <= self.settings.max_threads
-            && self.backlog.waiting() == 0
             && self.backlog.has_normal_ready()
             && self.drains.is_empty()
             && self.activity.is_none();
-        let entry = plain.then(|| self.backlog.pop())??;
-        let assignment = self.assign(&entry, seat.index, now);
-        let running = &mut self.running.tasks[seat.index];
+        if !plain {
+            return None;
+        }
+        let entry = self.backlog.pop()?;
+        let done = mem::replace(assignment, self.assign(&entry, index, now)).task;
+        let running = &mut self.running.tasks[index];
         running.since = now;
-        let last = std::mem::replace(&mut running.entry, entry);
+        let last = mem::replace(&mut running.entry, entry);
         self.record_end(&last, ended);
         self.watchdog.progressed(now);
         self.pace.relayed(now);
-        Some(assignment)
+        if self.backlog.waiting() > 0 {
+            self.backlog.accept_up_to(self.settings.capacity());
+        }
+        self.wake_accepted(effects);
+        Some(done)
     }
 }

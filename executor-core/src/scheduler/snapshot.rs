@@ -36,7 +36,7 @@ impl Scheduler {
         let mut backlog: Vec<_> = self.ledger.unended().collect();
         let mut running = vec![0; backlog.len()];
         for (_, task) in self.running.iter() {
-            let function = task.entry.ticket.function as usize;
+            let function = task.entry.ticket.function();
             running[function] += 1;
             // A task that overran its timeout has its outcome already.
             let unended = usize::from(!task.entry.task.state().is_timed_out());

@@ -65,7 +65,7 @@ impl Scheduler {
             Decision::DiscardOldest => {
                 match self
                     .backlog
-                    .victim(ticket.priority, self.load().handed_over())
+                    .victim(ticket.priority(), self.load().handed_over())
                 {
                     Some(victim) => {
                         // In this order the backlog never empties, which would read as progress.
@@ -105,9 +105,15 @@ impl Scheduler {
 
     /// Admits a task from the inbox, whose terms rule out everything but the backlog.
     #[inline]
-    pub(super) fn admit_promised(&mut self, entry: Entry, now: Tick, effects: &mut Effects) {
+    pub(super) fn admit_promised(
+        &mut self,
+        entry: Entry,
+        may_wait: bool,
+        now: Tick,
+        effects: &mut Effects,
+    ) {
         self.register(&entry, effects);
-        let waits = self.decide(entry.ticket, false) == Decision::Wait;
+        let waits = may_wait && self.decide(entry.ticket, false) == Decision::Wait;
         if waits {
             self.overflowed(now, effects);
         }

@@ -44,18 +44,21 @@ pub(crate) enum Form {
     Nonblocking,
 }
 
-pub(crate) enum Step<B: Body> {
-    Returned(B::Output),
-    /// It was asked to stop, and did so at an `.await`.
-    Stopped,
-    Pending(B),
-}
+/// `None` if the body was asked to stop, and did so at an `.await`.
+pub(crate) type Step<T> = Poll<Option<T>>;
 
 pub(crate) trait Body: Send + Sized + 'static {
     type Output: Send + 'static;
     const FORM: Form;
 
-    fn step(self, state: &State, origin: &Origin, cx: &mut Context<'_>) -> Step<Self>;
+    /// Runs the body, and leaves it in `slot` only if it is pending. The slot is in the task's cell,
+    /// so that large arguments are moved once.
+    fn step(
+        slot: &mut Option<Self>,
+        state: &State,
+        origin: &Origin,
+        cx: &mut Context<'_>,
+    ) -> Step<Self::Output>;
 }
 
 pub(crate) struct Blocking<F>(pub(crate) F);
@@ -65,8 +68,8 @@ impl<F: FnOnce() -> T + Send + 'static, T: Send + 'static> Body for Blocking<F> 
     const FORM: Form = Form::Blocking;
 
     #[inline]
-    fn step(self, _: &State, _: &Origin, _: &mut Context<'_>) -> Step<Self> {
-        Step::Returned((self.0)())
+    fn step(slot: &mut Option<Self>, _: &State, _: &Origin, _: &mut Context<'_>) -> Step<T> {
+        Poll::Ready(slot.take().map(|Self(body)| body()))
     }
 }
 
@@ -81,11 +84,17 @@ where
     type Output = Fut::Output;
     const FORM: Form = Form::Async;
 
-    fn step(self, state: &State, origin: &Origin, _: &mut Context<'_>) -> Step<Self> {
-        let mut future = pin!((self.0)());
-        let until_stopped = poll_fn(|cx| poll_unless_stopped(future.as_mut(), state, cx));
-        park::block_on(until_stopped, origin.hooks.activity.as_ref())
-            .map_or(Step::Stopped, Step::Returned)
+    fn step(
+        slot: &mut Option<Self>,
+        state: &State,
+        origin: &Origin,
+        _: &mut Context<'_>,
+    ) -> Step<Fut::Output> {
+        Poll::Ready(slot.take().and_then(|Self(make)| {
+            let mut future = pin!(make());
+            let until_stopped = poll_fn(|cx| poll_unless_stopped(future.as_mut(), state, cx));
+            park::block_on(until_stopped, origin.hooks.activity.as_ref())
+        }))
     }
 }
 
@@ -95,11 +104,18 @@ impl<Fut: Future<Output: Send + 'static> + Send + 'static> Body for Nonblocking<
     type Output = Fut::Output;
     const FORM: Form = Form::Nonblocking;
 
-    fn step(mut self, state: &State, _: &Origin, cx: &mut Context<'_>) -> Step<Self> {
-        match poll_unless_stopped(self.0.as_mut(), state, cx) {
-            Poll::Ready(output) => output.map_or(Step::Stopped, Step::Returned),
-            Poll::Pending => Step::Pending(self),
-        }
+    fn step(
+        slot: &mut Option<Self>,
+        state: &State,
+        _: &Origin,
+        cx: &mut Context<'_>,
+    ) -> Step<Fut::Output> {
+        let Some(mut body) = slot.take() else {
+            return Poll::Ready(None);
+        };
+        let step = poll_unless_stopped(body.0.as_mut(), state, cx);
+        *slot = step.is_pending().then_some(body);
+        step
     }
 }
 
@@ -109,7 +125,7 @@ fn poll_unless_stopped<Fut: Future>(
     future: Pin<&mut Fut>,
     state: &State,
     cx: &mut Context<'_>,
-) -> Poll<Option<Fut::Output>> {
+) -> Step<Fut::Output> {
     let stopped = state.stop_reason().is_some();
     if stopped {
         if !state.is_listening() {

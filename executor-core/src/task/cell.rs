@@ -1,30 +1,43 @@
 //! The allocation behind a task, and the running of its body.
 
-use std::mem;
 use std::sync::Arc;
 use std::task::{self, Poll};
+
+use try_lock::{Locked, TryLock};
 
 use super::state::{Leftover, Recipient};
 use super::{Body, Form, Inspect, Job, Origin, Slot, State, body::Step};
 use crate::context::{Context, Values};
 use crate::error::{Error, ErrorKind};
 use crate::stats::Outcome;
-use crate::sync::Mutex;
+
 use crate::unwind::{self, Payload};
 
 pub(crate) struct Cell<B: Body, R> {
     state: State,
     route: Arc<R>,
     inspect: Inspect<B::Output>,
-    /// Never contended, since [`State`] gives it one user at a time. The lock is what makes that
-    /// safe Rust, and is held only to move a value in or out.
-    stage: Mutex<Stage<B>>,
+    /// [`State`] gives it one user at a time. The lock only checks that, and never waits.
+    stage: TryLock<Stage<B>>,
 }
 
+/// Its tag is a word of its own: one tucked into the body makes for slow, misaligned copies.
+#[repr(usize)]
 enum Stage<B: Body> {
-    Pending(B, Context),
-    Ended(Result<B::Output, Error>),
-    Empty,
+    Pending(Option<B>, Option<Context>),
+    Ended(Option<Result<B::Output, Error>>),
+}
+
+impl<B: Body> Stage<B> {
+    /// The body stays where it is. The context is taken, since it has to outlast the stage.
+    #[inline]
+    fn open(&mut self) -> (&mut Option<B>, Context) {
+        let opened = match self {
+            Self::Pending(body, context) => context.take().map(|context| (body, context)),
+            Self::Ended(_) => None,
+        };
+        opened.expect("a task is run or failed once")
+    }
 }
 
 impl<B: Body, R: AsRef<Origin> + Send + Sync> Cell<B, R> {
@@ -35,30 +48,30 @@ impl<B: Body, R: AsRef<Origin> + Send + Sync> Cell<B, R> {
             state: State::new(),
             route,
             inspect,
-            stage: Mutex::new(Stage::Pending(body, context)),
+            stage: TryLock::new(Stage::Pending(Some(body), Some(context))),
         }
     }
 
     #[inline]
-    fn replace(&self, stage: Stage<B>) -> Stage<B> {
-        mem::replace(&mut *self.stage.lock(), stage)
+    fn stage(&self) -> Locked<'_, Stage<B>> {
+        self.stage
+            .try_lock()
+            .expect("a task has one user at a time")
     }
 
-    /// For the one owner of the task's ending.
-    #[inline]
-    pub(crate) fn take_body(&self) -> (B, Context) {
-        match self.replace(Stage::Empty) {
-            Stage::Pending(body, context) => (body, context),
-            _ => unreachable!("a task is run or failed once"),
-        }
+    /// Gives back the body of a task that was never submitted.
+    pub(crate) fn take_body(&self) -> B {
+        let body = self.stage().open().0.take();
+        body.expect("the task has not run")
     }
 
     #[inline]
     fn take_result(&self) -> Result<B::Output, Error> {
-        match self.replace(Stage::Empty) {
-            Stage::Ended(result) => result,
-            _ => unreachable!("a result is taken once, after it is stored"),
-        }
+        let result = match &mut *self.stage() {
+            Stage::Ended(result) => result.take(),
+            Stage::Pending(..) => None,
+        };
+        result.expect("a result is taken once, after it is stored")
     }
 
     fn error(&self, kind: ErrorKind) -> Error {
@@ -75,24 +88,24 @@ impl<B: Body, R: AsRef<Origin> + Send + Sync> Cell<B, R> {
         hooks.guard(function, user_code);
     }
 
-    /// Takes one step of the body, inside the propagators' wrappers.
+    /// Takes one step of the body, inside the propagators' wrappers. Only a pending body stays in `slot`.
     #[inline]
     fn step(
         &self,
-        body: B,
+        slot: &mut Option<B>,
         values: &mut Values,
         cx: &mut task::Context<'_>,
-    ) -> Result<Step<B>, Payload> {
-        let (mut body, mut step) = (Some(body), None);
+    ) -> Result<Step<B::Output>, Payload> {
+        let mut step = None;
         let wrapped = unwind::catch(|| {
             values.wrap(&mut || {
-                let Some(body) = body.take() else { return };
-                if self.state.is_started() || self.state.try_start() {
-                    step = Some(unwind::catch(|| body.step(&self.state, self.origin(), cx)));
-                } else {
-                    self.guard(|| drop(body));
-                    step = Some(Ok(Step::Stopped));
-                }
+                step.get_or_insert_with(|| {
+                    if self.state.is_started() || self.state.try_start() {
+                        return unwind::catch(|| B::step(slot, &self.state, self.origin(), cx));
+                    }
+                    self.guard(|| drop(slot.take()));
+                    Ok(Poll::Ready(None))
+                });
             });
         });
         match (step, wrapped) {
@@ -104,7 +117,7 @@ impl<B: Body, R: AsRef<Origin> + Send + Sync> Cell<B, R> {
                 step
             }
             (None, wrapped) => {
-                self.guard(|| drop(body));
+                self.guard(|| drop(slot.take()));
                 Err(wrapped
                     .err()
                     .unwrap_or(Box::new("a propagator did not call the task's body")))
@@ -114,13 +127,14 @@ impl<B: Body, R: AsRef<Origin> + Send + Sync> Cell<B, R> {
 
     /// Stores the result, or disposes of it if the handle will not.
     #[inline]
-    fn end(&self, result: Result<B::Output, Error>) -> Outcome {
+    fn end(&self, mut stage: Locked<'_, Stage<B>>, result: Result<B::Output, Error>) -> Outcome {
         let outcome = match &result {
             Ok(value) if (self.inspect)(value).is_some() => Outcome::Failed,
             Ok(_) => Outcome::Succeeded,
             Err(error) => error.kind().into(),
         };
-        self.replace(Stage::Ended(result));
+        *stage = Stage::Ended(Some(result));
+        drop(stage);
         match self.state.end() {
             Recipient::Handle => return outcome,
             Recipient::Nobody => {
@@ -170,37 +184,35 @@ impl<B: Body, R: AsRef<Origin> + Send + Sync> Job for Cell<B, R> {
     }
 
     fn poll(&self, cx: &mut task::Context<'_>) -> Poll<Outcome> {
-        let (body, mut context) = self.take_body();
+        let mut stage = self.stage();
+        let (slot, mut context) = stage.open();
         let mut entered = None;
         self.guard(|| entered = Some(context.trace.enter()));
-        let ended = match self.step(body, &mut context.values, cx) {
-            Ok(Step::Pending(body)) => Err(body),
-            Ok(Step::Returned(value)) => Ok(Ok(value)),
-            Ok(Step::Stopped) => Ok(Err(
-                self.error(self.state.stop_reason().unwrap_or(ErrorKind::Cancelled))
-            )),
-            Err(payload) => Ok(Err(self.error(ErrorKind::Panicked).with_payload(payload))),
+        let result = match self.step(slot, &mut context.values, cx) {
+            Ok(Poll::Ready(Some(value))) => Ok(value),
+            Ok(Poll::Ready(None)) => {
+                Err(self.error(self.state.stop_reason().unwrap_or(ErrorKind::Cancelled)))
+            }
+            Err(payload) => Err(self.error(ErrorKind::Panicked).with_payload(payload)),
+            Ok(Poll::Pending) => {
+                self.guard(|| drop(entered));
+                *stage = Stage::Pending(slot.take(), Some(context));
+                return Poll::Pending;
+            }
         };
-        let ended = ended.map(|result| self.end(result));
+        let outcome = self.end(stage, result);
         self.guard(|| drop(entered));
-        match ended {
-            Ok(outcome) => {
-                self.guard(|| drop(context));
-                Poll::Ready(outcome)
-            }
-            Err(body) => {
-                self.replace(Stage::Pending(body, context));
-                Poll::Pending
-            }
-        }
+        self.guard(|| drop(context));
+        Poll::Ready(outcome)
     }
 
     fn fail(&self, error: Error) -> Outcome {
-        let (body, context) = self.take_body();
+        let mut stage = self.stage();
+        let (slot, context) = stage.open();
         let mut entered = None;
         self.guard(|| entered = Some(context.trace.enter()));
-        self.guard(|| drop(body));
-        let outcome = self.end(Err(error.with_started(self.state.is_started())));
+        self.guard(|| drop(slot.take()));
+        let outcome = self.end(stage, Err(error.with_started(self.state.is_started())));
         self.guard(|| drop(entered));
         self.guard(|| drop(context));
         outcome

@@ -118,7 +118,7 @@ pub(crate) fn run_on_caller(engine: &Arc<Engine>, assignment: &Assignment) {
         scheduler.finish(assignment.seat, &ended, effects)
     });
     assignment.task.state().publish();
-    if assignment.ticket.limited {
+    if assignment.ticket.is_limited() {
         waits::review(engine);
     }
 }

@@ -11,7 +11,7 @@ use crate::backlog::Entry;
 use crate::clock::Tick;
 use crate::error::{Error, ErrorKind};
 use crate::hooks::Hooks;
-use crate::scheduler::{Assignment, Effect, Effects, Ended, Inbox, Scheduler, Seat};
+use crate::scheduler::{Assignment, Effect, Effects, Ended, Inbox, Pulse, Scheduler};
 use crate::sync::{Mutex, available_cpus};
 use crate::task::{Origin, Stop};
 use crate::timer::{self, Alarm};
@@ -23,6 +23,8 @@ pub(crate) struct Engine {
     pub(crate) name: Arc<str>,
     pub(crate) hooks: Arc<Hooks>,
     pub(crate) inbox: Arc<Inbox>,
+
+    pub(super) pulse: Arc<Pulse>,
     pub(crate) cpus: usize,
     /// Its workers own something that a stand-in would lack.
     pub(crate) has_state: bool,
@@ -47,6 +49,8 @@ impl Engine {
             name,
             hooks,
             inbox: scheduler.inbox().clone(),
+
+            pulse: scheduler.pulse().clone(),
             cpus,
             has_state: config.kind.state_type().is_some(),
             draining: AtomicBool::new(false),
@@ -105,10 +109,23 @@ impl Engine {
         output
     }
 
-    /// A section that needs no settling. See `Scheduler::relay`.
+    /// Moves a worker on from one tiny task to the next, if `Scheduler::relay` allows. Then it says
+    /// whether that took long enough to make `now` stale.
     #[inline]
-    pub(super) fn relay(&self, seat: Seat, ended: &Ended, now: Tick) -> Option<Assignment> {
-        self.scheduler.lock().relay(seat, ended, now)
+    pub(super) fn relay(
+        self: &Arc<Self>,
+        assignment: &mut Assignment,
+        ended: &Ended,
+        now: Tick,
+    ) -> Option<bool> {
+        let mut effects = Effects::new();
+        let done = self
+            .scheduler
+            .lock()
+            .relay(assignment, ended, now, &mut effects)?;
+        let stale = done.state().publish() || !effects.is_empty();
+        self.carry_out(effects);
+        Some(stale)
     }
 
     #[inline]

@@ -182,7 +182,7 @@ impl Worker {
             self.next = waits::place_returned(&self.engine, lender, &self.shift)
                 .map_or(Next::Exit, Next::Run);
             // The function's limit may have been all that kept another child from its stand-in.
-            if finished.is_some_and(|(assignment, _)| assignment.ticket.limited) {
+            if finished.is_some_and(|(assignment, _)| assignment.ticket.is_limited()) {
                 waits::review(&self.engine);
             }
         }

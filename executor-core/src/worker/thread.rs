@@ -1,20 +1,26 @@
 //! The loop of a worker that has a thread to itself: run, spin a little, park.
 
-use std::mem;
 use std::sync::Arc;
 
 use super::{Attempt, Worker};
 use crate::clock::{Nanos, Tick};
 use crate::error::{Cause, Error, ErrorKind};
+
+use crate::function::Length;
 use crate::park::Signal;
 use crate::runtime::RuntimeId;
-use crate::scheduler::{Ended, Idle, Next};
+use crate::scheduler::{Ended, Idle, NAP, Next};
 use crate::spin::{self, Backoff};
 use crate::unwind;
 
 /// The longest spin for a next task. It has to outlast the waking of a caller that went to sleep
 /// on the last one.
 const SPIN_LIMIT: Nanos = Nanos::micros(50);
+/// For each task of its last run past the first, a spinner lets the inbox fill for this long.
+const FILL_PER_TASK: Nanos = Nanos(100);
+const LONGEST_FILL: Nanos = Nanos::micros(4);
+/// With the timer's slack, this bounds a task's wait behind a sprinter that has got stuck.
+const LONGEST_NAP: Nanos = Nanos::micros(400);
 
 /// Readies the thread before each task. An error ends the worker.
 pub(crate) type Prepare<'a> = &'a mut dyn FnMut() -> Result<(), Cause>;
@@ -25,6 +31,8 @@ struct Thread<'a> {
     signal: Arc<Signal>,
     backoff: Backoff,
     now: Tick,
+    /// Tasks run since it last had none.
+    streak: u64,
 }
 
 impl Worker {
@@ -42,6 +50,7 @@ impl Worker {
             signal,
             backoff,
             now: Tick::now(),
+            streak: 0,
         }
         .run();
     }
@@ -91,8 +100,9 @@ impl Thread<'_> {
                 Next::Park(until) => {
                     self.signal.wait_until(until);
                     self.now = Tick::now();
-                    self.check_in(None, false);
+                    self.check_in(None);
                 }
+                Next::Watch => self.watch(),
                 Next::Exit => return,
             }
         }
@@ -133,30 +143,58 @@ impl Thread<'_> {
             on_caller: false,
         }
         .run(self.now);
+        self.streak += 1;
         let relayed = ended
             .is_tiny()
-            .then(|| engine.relay(assignment.seat, &ended, self.now));
+            .then(|| engine.relay(assignment, &ended, self.now));
         let stale = match relayed.flatten() {
-            Some(next) => mem::replace(assignment, next).task.state().publish(),
-            None => self.check_in(Some(&ended), true),
+            Some(stale) => stale,
+            None => self.check_in(Some(&ended)),
         };
         if stale || ended.cpu.is_some() || !self.worker.engine.hooks.on_finish.is_empty() {
             self.now = Tick::now();
         }
     }
 
-    fn spin(&mut self) {
-        let inbox = &self.worker.engine.inbox;
-        let rang;
-        (rang, self.now) = spin::until(self.now, SPIN_LIMIT, || inbox.is_ringing());
-        self.backoff.record(rang);
-        self.check_in(None, false);
+    /// Naps grow while the sprinters keep going, since each one interrupts a CPU.
+    fn watch(&mut self) {
+        let mut nap = NAP;
+        loop {
+            let signalled = self.signal.wait_until(self.now + nap);
+            self.now = Tick::now();
+            if signalled || !self.worker.engine.pulse.is_recent(self.now) {
+                break;
+            }
+            nap = Nanos(2 * nap.0).min(LONGEST_NAP);
+        }
+        self.check_in(None);
     }
 
+    fn spin(&mut self) {
+        let (inbox, start) = (&self.worker.engine.inbox, self.now);
+        let fill = Nanos(self.streak.saturating_sub(1) * FILL_PER_TASK.0).min(LONGEST_FILL);
+        let rang;
+        (rang, self.now) = spin::until(start, SPIN_LIMIT, |now| {
+            now - start >= fill && inbox.is_ringing()
+        });
+        // A task that came late cost more than sleeping would have. But catching a lone caller's is how
+        // the two of them get back to spinning for each other.
+        let in_time = self.streak <= 1 || self.now - start < Length::BRIEF;
+        self.backoff.record(rang && in_time);
+        self.check_in(None);
+    }
+
+    /// Returns whether that took long enough to make `now` stale.
     #[inline]
-    fn check_in(&mut self, ended: Option<&Ended>, may_spin: bool) -> bool {
+    fn check_in(&mut self, ended: Option<&Ended>) -> bool {
+        if ended.is_none() {
+            self.streak = 0;
+        }
         let mut backoff = self.backoff;
-        let may_spin = may_spin && self.worker.engine.cpus > 1 && backoff.take_chance();
+        // After a long task, a wake-up is too small a share of the cost to spin for.
+        let may_spin = ended.is_some_and(|ended| ended.run_time < SPIN_LIMIT)
+            && self.worker.engine.cpus > 1
+            && backoff.take_chance();
         let stale = self.worker.check_in(ended, self.now, |scheduler| {
             if may_spin && scheduler.wants_spinner() {
                 Idle::Spin
