@@ -1,5 +1,6 @@
 //! Executors, through the public API.
 
+mod brief_tasks;
 mod context;
 mod every_kind;
 mod handles;

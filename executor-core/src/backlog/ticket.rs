@@ -3,8 +3,8 @@ use crate::settings::Priority;
 
 /// All that is needed to find a task in the backlog.
 ///
-/// It is two plain words. With narrower fields, the copies of a task's entry stall the processor,
-/// which costs a tiny task a tenth of its time.
+/// It is two plain words. With narrower fields, each move of a task's entry is a chain of misaligned
+/// copies, which stall the processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Ticket {
     /// Rises with each call to the executor.

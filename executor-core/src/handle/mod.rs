@@ -139,6 +139,10 @@ impl<T> TaskHandle<T> {
                 Wait::Sleep | Wait::Over => {}
             }
         }
+        if state.is_courier() {
+            self.engine()
+                .inspect(|engine| engine.outbox.empty().publish());
+        }
         self.patience.finish(address);
         self.unlink();
         Poll::Ready(())

@@ -5,6 +5,7 @@ use std::task::Waker;
 
 use smallvec::SmallVec;
 
+use super::outbox::Results;
 use super::{Assignment, Shift};
 use crate::backlog::Entry;
 use crate::clock::Tick;
@@ -29,6 +30,9 @@ pub(crate) enum Effect {
     },
     /// Ask a running task to stop for a shutdown.
     Interrupt(Task),
+    Publish(Results),
+    /// Publish this task, whose handle is then to empty the outbox.
+    Courier(Task),
     Wake(Waker),
     /// Call `Scheduler::alarm` at this time.
     SetAlarm(Tick),

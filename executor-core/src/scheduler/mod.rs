@@ -9,7 +9,9 @@ mod inbox;
 mod ledger;
 mod lend;
 
+mod outbox;
 mod pace;
+mod relay;
 mod running;
 mod snapshot;
 mod submit;
@@ -23,9 +25,11 @@ pub(crate) use drain::Countdown;
 pub(crate) use effect::{Effect, Effects};
 pub(crate) use inbox::Inbox;
 pub(crate) use lend::Loan;
+pub(crate) use outbox::Outbox;
 
 pub(crate) use pace::{NAP, Pulse};
 
+pub(crate) use relay::Relay;
 pub(crate) use running::{Assignment, Ended, Seat};
 pub(crate) use submit::{Admitted, Caller, Receipt};
 
@@ -62,6 +66,8 @@ pub(crate) struct Scheduler {
     inbox_open: bool,
     /// The inbox's second buffer.
     batch: Vec<Entry>,
+    outbox: Arc<Outbox>,
+    held: Option<outbox::Held>,
 
     deadlines: BTreeMap<(Tick, u64), deadline::Whereabouts>,
     /// When the timer will next call.
@@ -90,6 +96,8 @@ impl Scheduler {
             inbox_allowed: false,
             inbox_open: false,
             batch: Vec::new(),
+            outbox: Arc::default(),
+            held: None,
 
             deadlines: BTreeMap::new(),
             alarm_at: Tick::NEVER,
@@ -104,6 +112,10 @@ impl Scheduler {
 
     pub(crate) fn inbox(&self) -> &Arc<Inbox> {
         &self.inbox
+    }
+
+    pub(crate) fn outbox(&self) -> &Arc<Outbox> {
+        &self.outbox
     }
 
     pub(crate) fn pulse(&self) -> &Arc<Pulse> {
@@ -212,6 +224,7 @@ impl Scheduler {
         }
 
         self.wake_accepted(effects);
+        self.tend_outbox(now, effects);
         if let Some(heard) = self.activity {
             let active = self.running.len() + self.load().handed_over();
             self.activity = Some(active);

@@ -50,7 +50,7 @@ pub(crate) struct Pulse(CachePadded<AtomicTick>);
 
 impl Pulse {
     #[inline]
-    fn beat(&self, now: Tick) {
+    pub(super) fn beat(&self, now: Tick) {
         self.0.set(now);
     }
 
@@ -105,16 +105,9 @@ impl Pace {
         self.sprinters -= usize::from(sprint == Some(Sprint { round: self.round }));
     }
 
-    /// Whether the only sprinter may go straight from one tiny task to another.
     #[inline]
-    pub(super) fn may_relay(&self, sprint: Option<Sprint>, next: Length) -> bool {
-        let is_only_sprinter = self.sprinters == 1 && sprint == Some(Sprint { round: self.round });
-        is_only_sprinter && next == Length::Tiny
-    }
-
-    #[inline]
-    pub(super) fn relayed(&mut self, now: Tick) {
-        self.pulse.beat(now);
+    pub(super) fn is_only_sprinter(&self, sprint: Option<Sprint>) -> bool {
+        self.sprinters == 1 && sprint == Some(Sprint { round: self.round })
     }
 
     #[inline]

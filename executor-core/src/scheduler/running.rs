@@ -66,12 +66,12 @@ pub(super) struct Running {
     pub(super) depth: usize,
     /// Drains do not wait for it, because it waits for one of them.
     pub(super) excused: bool,
-    sprint: Option<Sprint>,
+    pub(super) sprint: Option<Sprint>,
 }
 
 #[derive(Default)]
 pub(super) struct Table {
-    tasks: Slab<Running>,
+    pub(super) tasks: Slab<Running>,
     places: usize,
 }
 
@@ -167,7 +167,7 @@ impl Scheduler {
     }
 
     #[inline(always)]
-    fn assign(&mut self, entry: &Entry, index: usize, now: Tick) -> Assignment {
+    pub(super) fn assign(&mut self, entry: &Entry, index: usize, now: Tick) -> Assignment {
         let Entry { ticket, called, .. } = *entry;
         let seat = Seat {
             index,
@@ -220,7 +220,7 @@ impl Scheduler {
     }
 
     #[inline]
-    fn record_end(&mut self, entry: &Entry, ended: &Ended) {
+    pub(super) fn record_end(&mut self, entry: &Entry, ended: &Ended) {
         self.ledger
             .record_run(entry.ticket, ended, self.settings.timings);
         // A timeout was counted when it fired.
@@ -228,45 +228,5 @@ impl Scheduler {
             self.ledger.record_outcome(entry.ticket, ended.outcome);
         }
         self.forget_deadline(entry);
-    }
-
-    /// The short cut for a lone worker in a run of tiny tasks: the next one takes over the seat of
-    /// the last. No count of workers or places changes and no other worker becomes worth waking, so
-    /// there is nothing to settle. Where it declines, `finish` and `next` reach the same state.
-    ///
-    /// Returns the task that ended, for the worker to publish.
-    #[inline]
-    pub(crate) fn relay(
-        &mut self,
-        assignment: &mut Assignment,
-        ended: &Ended,
-        now: Tick,
-        effects: &mut Effects,
-    ) -> Option<Task> {
-        let index = assignment.seat.index;
-        let (last, next) = (&self.running.tasks[index], self.backlog.peek()?.ticket);
-        let plain = self.pace.may_relay(last.sprint, self.ledger.length(next))
-            && (last.place, last.borrower) == (Place::Own, None)
-            && !(last.entry.ticket.is_limited() || next.is_limited())
-            && self.crew.threads <= self.settings.max_threads
-            && self.backlog.has_normal_ready()
-            && self.drains.is_empty()
-            && self.activity.is_none();
-        if !plain {
-            return None;
-        }
-        let entry = self.backlog.pop()?;
-        let done = mem::replace(assignment, self.assign(&entry, index, now)).task;
-        let running = &mut self.running.tasks[index];
-        running.since = now;
-        let last = mem::replace(&mut running.entry, entry);
-        self.record_end(&last, ended);
-        self.watchdog.progressed(now);
-        self.pace.relayed(now);
-        if self.backlog.waiting() > 0 {
-            self.backlog.accept_up_to(self.settings.capacity());
-        }
-        self.wake_accepted(effects);
-        Some(done)
     }
 }

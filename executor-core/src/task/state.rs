@@ -34,6 +34,8 @@ const LENT: u16 = 1 << 8;
 const LISTENING: u16 = 1 << 9;
 /// The scheduler has given it up. Set under that lock, ahead of the error being stored.
 const REFUSED: u16 = 1 << 10;
+/// Its handle is to publish the results in the outbox.
+const COURIER: u16 = 1 << 11;
 
 /// Why a task is asked to stop.
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +116,21 @@ impl State {
     #[inline]
     pub(crate) fn is_published(&self) -> bool {
         self.has(PUBLISHED)
+    }
+
+    /// Whether a handle is asleep on it.
+    #[inline]
+    pub(crate) fn is_awaited(&self) -> bool {
+        self.flags.load(Acquire) & (AWAITED | ABANDONED) == AWAITED
+    }
+
+    #[inline]
+    pub(crate) fn is_courier(&self) -> bool {
+        self.has(COURIER)
+    }
+
+    pub(crate) fn set_courier(&self) {
+        self.flags.fetch_or(COURIER, AcqRel);
     }
 
     #[inline]

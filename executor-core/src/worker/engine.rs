@@ -11,7 +11,9 @@ use crate::backlog::Entry;
 use crate::clock::Tick;
 use crate::error::{Error, ErrorKind};
 use crate::hooks::Hooks;
-use crate::scheduler::{Assignment, Effect, Effects, Ended, Inbox, Pulse, Scheduler};
+use crate::scheduler::{
+    Assignment, Effect, Effects, Ended, Inbox, Outbox, Pulse, Relay, Scheduler,
+};
 use crate::sync::{Mutex, available_cpus};
 use crate::task::{Origin, Stop};
 use crate::timer::{self, Alarm};
@@ -23,6 +25,7 @@ pub(crate) struct Engine {
     pub(crate) name: Arc<str>,
     pub(crate) hooks: Arc<Hooks>,
     pub(crate) inbox: Arc<Inbox>,
+    pub(crate) outbox: Arc<Outbox>,
 
     pub(super) pulse: Arc<Pulse>,
     pub(crate) cpus: usize,
@@ -49,6 +52,7 @@ impl Engine {
             name,
             hooks,
             inbox: scheduler.inbox().clone(),
+            outbox: scheduler.outbox().clone(),
 
             pulse: scheduler.pulse().clone(),
             cpus,
@@ -119,11 +123,14 @@ impl Engine {
         now: Tick,
     ) -> Option<bool> {
         let mut effects = Effects::new();
-        let done = self
+        let relay = self
             .scheduler
             .lock()
-            .relay(assignment, ended, now, &mut effects)?;
-        let stale = done.state().publish() || !effects.is_empty();
+            .relay(assignment, ended, now, &mut effects);
+        let Relay::Made(done) = relay else {
+            return None;
+        };
+        let stale = done.is_some_and(|task| task.state().publish()) || !effects.is_empty();
         self.carry_out(effects);
         Some(stale)
     }
@@ -170,6 +177,11 @@ impl Engine {
                     }
                 }
                 Effect::Interrupt(task) => task.state().stop(Stop::ShutDown),
+                Effect::Publish(results) => results.publish(),
+                Effect::Courier(task) => {
+                    task.state().set_courier();
+                    task.state().publish();
+                }
                 Effect::Wake(waker) => unwind::contain(|| waker.wake()),
                 Effect::SetAlarm(time) => timer::set(Arc::<Self>::downgrade(self), time),
                 Effect::Log(level, message) => log::write(level, &message),

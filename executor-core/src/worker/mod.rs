@@ -15,6 +15,7 @@ pub(crate) use attempt::run_on_caller;
 pub(crate) use engine::{Engine, fail};
 pub use kind::{ExecutorConfig, Kind, StateType};
 
+use crate::backlog::Ticket;
 use crate::clock::Tick;
 use crate::error::{Cause, ErrorKind};
 use crate::log::{self, Level};
@@ -159,38 +160,38 @@ impl Worker {
         now: Tick,
         idle: impl FnOnce(&Scheduler) -> Idle<'a>,
     ) -> bool {
-        let previous = mem::replace(&mut self.next, Next::Exit);
-        let finished = if let Next::Run(assignment) = &previous {
-            ended.map(|ended| (assignment, ended))
-        } else {
-            None
+        let finished = match (mem::replace(&mut self.next, Next::Exit), ended) {
+            (Next::Run(assignment), Some(ended)) => Some((assignment, ended)),
+            _ => None,
         };
+        let ticket = finished.as_ref().map(|(assignment, _)| assignment.ticket);
         let (mut effects, mut lender, mut blocked) = (Effects::new(), None, false);
-        self.next = self
+        let to_publish = self
             .engine
             .section(now, &mut effects, |scheduler, effects| {
-                lender =
-                    finished.and_then(|(task, ended)| scheduler.finish(task.seat, ended, effects));
-                let next = scheduler.next(&self.shift, idle(scheduler), now, effects);
-                blocked = !matches!(next, Next::Run(_)) && scheduler.is_blocked();
-                next
+                lender = finished
+                    .as_ref()
+                    .and_then(|(done, ended)| scheduler.finish(done.seat, ended, effects));
+                self.next = scheduler.next(&self.shift, idle(scheduler), now, effects);
+                blocked = !matches!(self.next, Next::Run(_)) && scheduler.is_blocked();
+                finished.and_then(|(done, _)| scheduler.hold(done.task, done.ticket, now))
             });
-        let woke = finished.is_some_and(|(assignment, _)| assignment.task.state().publish());
+        let woke = to_publish.is_some_and(|task| task.state().publish());
         let stale = woke || !effects.is_empty() || lender.is_some();
         self.engine.carry_out(effects);
         if let Some(lender) = lender {
             self.next = waits::place_returned(&self.engine, lender, &self.shift)
                 .map_or(Next::Exit, Next::Run);
             // The function's limit may have been all that kept another child from its stand-in.
-            if finished.is_some_and(|(assignment, _)| assignment.ticket.is_limited()) {
+            if ticket.is_some_and(Ticket::is_limited) {
                 waits::review(&self.engine);
             }
         }
         if blocked
             && self.assignment().is_none()
-            && let Some((task, _)) = finished
+            && let Some(ticket) = ticket
         {
-            waits::place_not_refilled(&self.engine, task.seat.id);
+            waits::place_not_refilled(&self.engine, ticket.id);
         }
         stale
     }

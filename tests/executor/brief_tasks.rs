@@ -1,0 +1,84 @@
+//! The short cuts for functions that have been brief must hold nothing up when one of them blocks.
+
+use futures::FutureExt;
+use offload_tests::{Gate, executor, occupy, on_each_runtime, wait};
+use offload_tokio::{Executor, TaskHandle, ThreadPool};
+
+/// Every body counts as the same function.
+fn call(pool: &Executor, body: impl FnOnce() + Send + 'static) -> TaskHandle<()> {
+    pool.task().name("brief").spawn(body)
+}
+
+/// Runs a pile of empty calls, so that the function is known to be brief.
+fn warm_up(pool: &Executor) {
+    let handles: Vec<_> = (0..500).map(|_| call(pool, || ())).collect();
+    handles.into_iter().for_each(|handle| wait(handle).unwrap());
+}
+
+#[test]
+fn a_task_does_not_stay_behind_a_brief_one_that_blocks() {
+    let pool = executor(ThreadPool::new(3));
+    for _ in 0..50 {
+        warm_up(&pool);
+        let gate = Gate::default();
+        let meet = || {
+            let gate = gate.clone();
+            call(&pool, move || gate.meet(3))
+        };
+        let handles = [meet(), call(&pool, || ()), meet(), meet()];
+        handles.into_iter().for_each(|handle| wait(handle).unwrap());
+    }
+}
+
+#[test]
+fn a_caller_gets_its_result_though_the_only_worker_blocks_right_after() {
+    let pool = executor(ThreadPool::new(1));
+    for _ in 0..50 {
+        warm_up(&pool);
+        let (start, stuck) = (occupy(&pool, 1), Gate::default());
+        let finished = call(&pool, || ());
+        let rest = [call(&pool, stuck.body()), call(&pool, || ())];
+        wait(async { futures::join!(finished, async { start.open() }).0 }).unwrap();
+        stuck.open();
+        rest.into_iter().for_each(|handle| wait(handle).unwrap());
+    }
+}
+
+#[test]
+fn a_caller_does_not_depend_on_handles_that_were_polled_and_put_aside() {
+    let pool = executor(ThreadPool::new(1));
+    for _ in 0..50 {
+        warm_up(&pool);
+        let start = occupy(&pool, 1);
+        let mut aside: Vec<_> = (0..20).map(|_| call(&pool, || ())).collect();
+        for handle in &mut aside {
+            // Often enough for it to give up on yielding, and sleep.
+            (0..100).for_each(|_| assert!(handle.now_or_never().is_none()));
+        }
+        let last = call(&pool, || ());
+        wait(async { futures::join!(last, async { start.open() }).0 }).unwrap();
+    }
+}
+
+#[test]
+fn callers_that_always_have_a_result_leave_the_runtime_time_for_others() {
+    on_each_runtime(async || {
+        let pool = executor(ThreadPool::new(2));
+        for count in [1, 16] {
+            let endless = |pool: Executor| async move {
+                loop {
+                    call(&pool, || ()).await.unwrap();
+                }
+            };
+            let callers: Vec<_> = (0..count)
+                .map(|_| tokio::spawn(endless(pool.clone())))
+                .collect();
+            let before = pool.stats().tasks.completed();
+            offload_tests::until(|| pool.stats().tasks.completed() > before + 5_000).await;
+            for caller in callers {
+                caller.abort();
+                assert!(caller.await.unwrap_err().is_cancelled());
+            }
+        }
+    });
+}
