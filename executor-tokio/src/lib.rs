@@ -1,4 +1,40 @@
 //! Run blocking functions on named, bounded thread pools, and never on the async runtime.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use offload_tokio::{ThreadPool, offload};
+//!
+//! #[offload(executor = "reports")]
+//! fn count_words(text: &str) -> usize {
+//!     text.split_whitespace().count()
+//! }
+//!
+//! #[tokio::main]
+//! async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let registry = offload_tokio::registry().executor("reports", ThreadPool::cpu()).install()?;
+//!     assert_eq!(count_words("one two three").await?, 3);
+//!     registry.shutdown(Duration::from_secs(30)).await;
+//!     Ok(())
+//! }
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Mark a function | [`offload`] |
+//! | Name and size executors | [`registry`], [`ThreadPool`], [`TokioTasks`] |
+//! | Choose what happens under overload | [`WhenFull`], [`Priority`] |
+//! | Await, cancel or detach a call | [`TaskHandle`], [`Error`] |
+//! | Spawn a closure, or watch an executor | [`executor`], [`Executor`], [`Stats`] |
+//! | Test code that offloads | [`mod@test`] |
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! - `config`: executors from TOML, YAML or JSON files and from environment variables.
+//! - `prometheus`: `meters::Collector`, for `prometheus-client`.
+//! - `metrics`: `meters::Publisher`, for the `metrics` facade.
 
 mod cancel;
 mod host;

@@ -9,8 +9,12 @@ macro_rules! pages {
 }
 
 pages! {
-    monitoring: "docs/monitoring.md",
     readme: "README.md",
     attribute: "docs/attribute.md",
     configuration: "docs/configuration.md",
+    executors: "docs/executors.md",
+    monitoring: "docs/monitoring.md",
+    overload: "docs/overload.md",
+    promises: "docs/promises.md",
+    testing: "docs/testing.md",
 }
