@@ -5,14 +5,14 @@
 //!
 //! use offload_tokio::{ThreadPool, offload};
 //!
-//! #[offload(executor = "reports")]
+//! #[offload(executor = "cpu")]
 //! fn count_words(text: &str) -> usize {
 //!     text.split_whitespace().count()
 //! }
 //!
 //! #[tokio::main]
 //! async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//!     let registry = offload_tokio::registry().executor("reports", ThreadPool::cpu()).install()?;
+//!     let registry = offload_tokio::registry().executor("cpu", ThreadPool::new(4)).install()?;
 //!     assert_eq!(count_words("one two three").await?, 3);
 //!     registry.shutdown(Duration::from_secs(30)).await;
 //!     Ok(())

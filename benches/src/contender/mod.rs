@@ -55,7 +55,7 @@ pub(crate) enum Contender {
     Tracing,
     /// `ThreadPool::timings(false)`
     NoTimings,
-    /// A thread that reads the statistics once a second
+    /// A thread that renders the Prometheus metrics once a second
     Scraped,
 
     /// A `nonblocking` function on `TokioTasks`

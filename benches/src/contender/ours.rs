@@ -2,13 +2,16 @@
 
 use std::future::ready;
 use std::hint::black_box;
+use std::mem::ManuallyDrop;
 use std::time::Duration;
-use std::{io, mem, thread};
+use std::{io, thread};
 
 use anyhow::{Result, bail};
 use async_trait::async_trait;
 use futures::FutureExt;
-use offload_tokio::{Executor, ThreadPool, TokioTasks, offload};
+use offload_tokio::meters::Collector;
+use offload_tokio::{Executor, Registry, ThreadPool, TokioTasks, offload};
+use prometheus_client::encoding::text;
 use tokio::sync::oneshot;
 
 use super::{Contender, drive_throughput, leak, run_nonblocking};
@@ -20,7 +23,7 @@ use crate::work::{Task, Word};
 const SCRAPE_PERIOD: Duration = Duration::from_secs(1);
 
 pub(super) fn measure(contender: Contender, bench: &Bench<'_>) -> Result<Sample> {
-    let executor = install(contender, bench.row)?;
+    let registry = install(contender, bench.row)?;
     match contender {
         Contender::Offload | Contender::NoTimings => Ok(bench.drive(Attribute, || Bulk)),
         Contender::Tracing => {
@@ -28,10 +31,10 @@ pub(super) fn measure(contender: Contender, bench: &Bench<'_>) -> Result<Sample>
             drive_throughput(bench, Attribute)
         }
         Contender::Scraped => {
-            scrape(executor, bench.window);
+            scrape(&registry, bench.window);
             drive_throughput(bench, Attribute)
         }
-        Contender::Spawn => drive_throughput(bench, leak(executor)),
+        Contender::Spawn => drive_throughput(bench, leak(offload_tokio::executor("main")?)),
         Contender::AsyncFn => drive_throughput(bench, AsyncFn),
         Contender::AsyncTrait => drive_throughput(bench, black_box::<&dyn Service>(&Offloaded)),
         Contender::Detach => drive_throughput(bench, Detach),
@@ -44,8 +47,8 @@ pub(super) fn measure(contender: Contender, bench: &Bench<'_>) -> Result<Sample>
     }
 }
 
-/// Installs the registry for the rest of the process, and returns its main executor.
-fn install(contender: Contender, row: &Row) -> Result<Executor> {
+/// Installs the registry for the rest of the process.
+fn install(contender: Contender, row: &Row) -> Result<Registry> {
     let mut pool = ThreadPool::new(row.main_threads());
     if let Some(capacity) = row.queue {
         pool = pool.queue_capacity(capacity);
@@ -61,16 +64,20 @@ fn install(contender: Contender, row: &Row) -> Result<Executor> {
         0 => registry.allow_missing("bulk"),
         threads => registry.executor("bulk", ThreadPool::new(threads)),
     };
-    mem::forget(registry.install()?);
-    Ok(offload_tokio::executor("main")?)
+    let guard = ManuallyDrop::new(registry.install()?);
+    Ok(Registry::clone(&guard))
 }
 
 /// The first reading falls inside the measurement, even one shorter than the period.
-fn scrape(executor: Executor, window: Duration) {
+fn scrape(registry: &Registry, window: Duration) {
+    let mut prometheus = prometheus_client::registry::Registry::default();
+    prometheus.register_collector(Box::new(Collector::new(registry)));
     thread::spawn(move || {
         thread::sleep(SCRAPE_PERIOD.min(window / 2));
         loop {
-            black_box(executor.stats());
+            let mut page = String::new();
+            text::encode(&mut page, &prometheus).expect("a string takes any text");
+            black_box(page);
             thread::sleep(SCRAPE_PERIOD);
         }
     });
