@@ -1,7 +1,9 @@
 //! The short cuts for functions that have been brief must hold nothing up when one of them blocks.
 
+use std::thread;
+
 use futures::FutureExt;
-use offload_tests::{Gate, executor, occupy, on_each_runtime, wait};
+use offload_tests::{Gate, OnDrop, eventually, executor, occupy, on_each_runtime, wait};
 use offload_tokio::{Executor, TaskHandle, ThreadPool};
 
 /// Every body counts as the same function.
@@ -57,6 +59,30 @@ fn a_caller_does_not_depend_on_handles_that_were_polled_and_put_aside() {
         }
         let last = call(&pool, || ());
         wait(async { futures::join!(last, async { start.open() }).0 }).unwrap();
+    }
+}
+
+#[test]
+fn a_result_does_not_wait_for_the_destructor_of_another_call() {
+    let pool = executor(ThreadPool::new(1));
+    for _ in 0..50 {
+        warm_up(&pool);
+        let (start, stuck, received) = (occupy(&pool, 1), Gate::default(), Gate::default());
+        let finished = call(&pool, || ());
+        let blocked = call(&pool, stuck.body());
+        let gate = received.clone();
+        let argument = OnDrop(move || gate.pass());
+        let queued = call(&pool, move || drop(argument));
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                eventually(|| stuck.arrivals() == 1);
+                queued.cancel();
+            });
+            wait(async { futures::join!(finished, async { start.open() }).0 }).unwrap();
+            received.open();
+        });
+        stuck.open();
+        wait(blocked).unwrap();
     }
 }
 
