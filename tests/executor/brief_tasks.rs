@@ -1,5 +1,9 @@
 //! The short cuts for functions that have been brief must hold nothing up when one of them blocks.
 
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::task::{Context, Wake, Waker};
 use std::thread;
 
 use futures::FutureExt;
@@ -83,6 +87,44 @@ fn a_result_does_not_wait_for_the_destructor_of_another_call() {
         });
         stuck.open();
         wait(blocked).unwrap();
+    }
+}
+
+/// Waits for a task, and says whether it took the timer's thread to wake the caller.
+fn is_left_to_the_timer(mut handle: TaskHandle<()>) -> bool {
+    struct Witness(Waker, Arc<AtomicBool>);
+    impl Wake for Witness {
+        fn wake(self: Arc<Self>) {
+            let is_timer = thread::current().name() == Some("offload-timer");
+            self.1.fetch_or(is_timer, SeqCst);
+            self.0.wake_by_ref();
+        }
+    }
+    let by_timer = Arc::new(AtomicBool::new(false));
+    let watched = poll_fn(|cx| {
+        let waker = Waker::from(Arc::new(Witness(cx.waker().clone(), by_timer.clone())));
+        handle.poll_unpin(&mut Context::from_waker(&waker))
+    });
+    wait(watched).unwrap();
+    by_timer.load(SeqCst)
+}
+
+#[test]
+fn the_results_of_children_are_not_held_for_the_parent_that_waits_for_them() {
+    let pool = executor(ThreadPool::new(1));
+    for _ in 0..10 {
+        warm_up(&pool);
+        let (start, inner) = (occupy(&pool, 1), pool.clone());
+        let parent = call(&pool, move || {
+            let children = (0..20).map(|_| is_left_to_the_timer(call(&inner, || ())));
+            let late = children.filter(|&late| late).count();
+            // The first may end before the parent can be known to be stuck.
+            assert!(late <= 1, "{late}");
+        });
+        let behind = call(&pool, || ());
+        start.open();
+        wait(parent).unwrap();
+        wait(behind).unwrap();
     }
 }
 

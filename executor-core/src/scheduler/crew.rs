@@ -204,6 +204,8 @@ impl Scheduler {
         now: Tick,
         effects: &mut Effects,
     ) -> Next {
+        // A stand-in checks too: its lender may be the sprinter, with no other worker to notice.
+        self.pace.check_progress(now);
         let worker = shift.0;
         let was_lookout = self.crew.lookout == Some(worker);
         match self.crew.members[worker].status {
@@ -221,7 +223,6 @@ impl Scheduler {
         if !(was_busy && (spins || self.backlog.has_normal_ready())) {
             self.collect_inbox(now, effects);
         }
-        self.pace.check_progress(now);
         let needed = matches!(idle, Idle::Exit) || self.wants_help(0);
         if needed && let Some(assignment) = self.pull(worker, now) {
             return Next::Run(assignment);
