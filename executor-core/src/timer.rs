@@ -2,6 +2,7 @@
 //!
 //! It starts with the first deadline and sleeps for good when none is left.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use std::thread;
 
@@ -26,6 +27,13 @@ static TIMER: Mutex<Timer> = Mutex::new(Timer {
     running: false,
 });
 static CHANGED: Condvar = Condvar::new();
+static FAILED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the last attempt to start the thread failed, so that no alarm rings for now.
+#[inline]
+pub(crate) fn has_failed() -> bool {
+    FAILED.load(Ordering::Relaxed)
+}
 
 /// Rings `alarm` once, at `time` or at the time it is already set for, whichever is earlier.
 pub(crate) fn set(alarm: Weak<dyn Alarm>, time: Tick) {
@@ -50,6 +58,7 @@ pub(crate) fn set(alarm: Weak<dyn Alarm>, time: Tick) {
         .name("offload-timer".into())
         .spawn(run);
     timer.running = spawned.is_ok();
+    FAILED.store(spawned.is_err(), Ordering::Relaxed);
     drop(timer);
     if let Err(error) = spawned {
         log::write(

@@ -1,10 +1,11 @@
 //! The short cuts for functions that have been brief must hold nothing up when one of them blocks.
 
 use std::future::poll_fn;
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::task::{Context, Wake, Waker};
-use std::thread;
+use std::{env, thread};
 
 use futures::FutureExt;
 use offload_tests::{Gate, OnDrop, eventually, executor, occupy, on_each_runtime, wait};
@@ -38,7 +39,7 @@ fn a_task_does_not_stay_behind_a_brief_one_that_blocks() {
 
 #[test]
 fn a_caller_gets_its_result_though_the_only_worker_blocks_right_after() {
-    let pool = executor(ThreadPool::new(1));
+    let pool = executor(ThreadPool::new(1).stack_size(1 << 20));
     for _ in 0..50 {
         warm_up(&pool);
         let (start, stuck) = (occupy(&pool, 1), Gate::default());
@@ -48,6 +49,19 @@ fn a_caller_gets_its_result_though_the_only_worker_blocks_right_after() {
         stuck.open();
         rest.into_iter().for_each(|handle| wait(handle).unwrap());
     }
+}
+
+/// Runs the test above in a process where only a thread with a stack size of its own can start.
+#[test]
+fn a_caller_gets_its_result_though_the_timer_has_no_thread() {
+    let test = "brief_tasks::a_caller_gets_its_result_though_the_only_worker_blocks_right_after";
+    let run = Command::new(env::current_exe().unwrap())
+        .args(["--exact", test, "--test-threads=1"])
+        .env("RUST_MIN_STACK", (usize::MAX / 4).to_string())
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&run.stdout);
+    assert!(report.contains("ok. 1 passed"), "{report}");
 }
 
 #[test]

@@ -18,6 +18,7 @@ use crate::clock::{Nanos, Tick};
 use crate::function::Length;
 use crate::sync::Mutex;
 use crate::task::Task;
+use crate::timer;
 
 /// Results gather for a nap at most, and a courier has as long again to come.
 const LONGEST_HOLD: Nanos = Nanos(2 * NAP.0);
@@ -80,12 +81,13 @@ impl Scheduler {
         None
     }
 
-    /// Whether a worker is expected to take the lock again at any moment.
+    /// Whether a worker is expected to take the lock again at any moment, with the timer to fall back on.
     #[inline]
     fn may_hold(&self) -> bool {
         (self.pace.is_brisk() || self.crew.searching > 0)
             && self.drains.is_empty()
             && self.activity.is_none()
+            && !timer::has_failed()
     }
 
     /// Sends for a courier, or gives up on one, if it is time to.

@@ -183,7 +183,14 @@ impl Engine {
                     task.state().publish();
                 }
                 Effect::Wake(waker) => unwind::contain(|| waker.wake()),
-                Effect::SetAlarm(time) => timer::set(Arc::<Self>::downgrade(self), time),
+                Effect::SetAlarm(time) => {
+                    timer::set(Arc::<Self>::downgrade(self), time);
+                    // A result that enters the outbox after this is followed by a `tend_outbox`
+                    // that sees the failure.
+                    if timer::has_failed() {
+                        self.outbox.empty().publish();
+                    }
+                }
                 Effect::Log(level, message) => log::write(level, &message),
                 Effect::Activity(_) => {}
                 Effect::ReviewWaits => waits::review(self),
