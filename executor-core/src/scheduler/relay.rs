@@ -38,6 +38,9 @@ impl Scheduler {
         running.since = now;
         let last = mem::replace(&mut running.entry, entry);
         self.record_end(&last, ended);
+        // Once a courier can take `done`, this could be the last reference, and free user values
+        // under the lock.
+        drop(last.task);
         self.watchdog.progressed(now);
         self.pace.pulse.beat(now);
 
@@ -53,14 +56,14 @@ impl Scheduler {
         let last = &self.running.tasks[index];
         self.backlog.peek().is_some_and(|next| {
             self.pace.is_only_sprinter(last.sprint)
-&& self.ledger.length(next.ticket) == Length::Tiny
-&& (last.place, last.borrower) == (Place::Own, None)
-&& !(last.entry.ticket.is_limited() || next.ticket.is_limited())
-&& self.crew.threads.max(self.running.places()) <= self.settings.max_threads
-// Otherwise a task in the inbox may be due first.
-&& self.backlog.has_normal_ready()
-&& self.drains.is_empty()
-&& self.activity.is_none()
+                && self.ledger.length(next.ticket) == Length::Tiny
+                && (last.place, last.borrower) == (Place::Own, None)
+                && !(last.entry.ticket.is_limited() || next.ticket.is_limited())
+                && self.crew.threads.max(self.running.places()) <= self.settings.max_threads
+                // Otherwise a task in the inbox may be due first.
+                && self.backlog.has_normal_ready()
+                && self.drains.is_empty()
+                && self.activity.is_none()
         })
     }
 }
