@@ -58,9 +58,9 @@ pub(crate) fn set(alarm: Weak<dyn Alarm>, time: Tick) {
         .name("offload-timer".into())
         .spawn(run);
     timer.running = spawned.is_ok();
-    FAILED.store(spawned.is_err(), Ordering::Relaxed);
+    let failed_before = FAILED.swap(spawned.is_err(), Ordering::Relaxed);
     drop(timer);
-    if let Err(error) = spawned {
+    if !failed_before && let Err(error) = spawned {
         log::write(
             Level::Error,
             &format!("no timer thread, so deadlines will be late: {error}"),

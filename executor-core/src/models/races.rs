@@ -1,5 +1,7 @@
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Waker};
 use std::time::Duration;
 
 use loom::sync::Notify;
@@ -292,4 +294,15 @@ fn a_waiting_call_learns_of_its_acceptance() {
             assert_eq!(model.pool.stats().tasks.count(Outcome::Succeeded), 3);
         },
     );
+}
+
+#[test]
+fn a_result_in_the_outbox_does_not_depend_on_its_courier() {
+    check(2, Settings::new(1), |model| {
+        model.warm_up();
+        let mut put_aside = model.call(|| ());
+        let last = model.call(|| ());
+        let _ = Pin::new(&mut put_aside).poll(&mut Context::from_waker(Waker::noop()));
+        last.blocking_wait().unwrap();
+    });
 }

@@ -6,6 +6,7 @@ use crate::clock::Tick;
 use crate::error::ErrorKind;
 use crate::stats::Outcome;
 use crate::task::Recipient;
+use crate::timer;
 
 /// Where a task with a deadline is.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +34,14 @@ impl Scheduler {
             .for_each(|retry_at| self.set_alarm(retry_at, effects));
         self.expire(now, effects);
         self.patrol(now, effects);
+    }
+
+    /// Rings an overdue alarm if the timer has no thread. Setting the next one tries for a thread again.
+    #[inline]
+    pub(crate) fn cover_for_timer(&mut self, now: Tick, effects: &mut Effects) {
+        if self.alarm_at <= now && timer::has_failed() {
+            self.alarm(now, effects);
+        }
     }
 
     #[inline]

@@ -44,3 +44,16 @@ pub(crate) enum Effect {
     /// The executor is closed and its last worker has gone.
     Release,
 }
+
+impl Effect {
+    /// Lower ranks are carried out first, so that no worker, alarm or result waits for another task's
+    /// destructor or hook.
+    pub(crate) fn rank(&self) -> u8 {
+        match self {
+            Self::Signal(_) | Self::SetAlarm(_) => 0,
+            Self::Publish(_) | Self::Courier(_) => 1,
+            Self::Start(_) => 2,
+            _ => 3,
+        }
+    }
+}

@@ -97,7 +97,7 @@ impl Scheduler {
         let age = now - held.since;
         if age >= LONGEST_HOLD || !self.may_hold() {
             self.held = None;
-            return put_first(Effect::Publish(self.outbox.empty()), effects);
+            return effects.push(Effect::Publish(self.outbox.empty()));
         }
         let more_will_come = self.pace.is_brisk() && self.backlog.ready() > 0 && age < NAP;
         if !held.courier_is_coming && !more_will_come {
@@ -116,15 +116,6 @@ impl Scheduler {
             since,
             courier_is_coming: true,
         });
-        if let Some(courier) = courier {
-            put_first(Effect::Courier(courier), effects);
-        }
+        effects.extend(courier.map(Effect::Courier));
     }
-}
-
-/// Lists a delivery ahead of every effect that may run user code. Nothing else can publish a result
-/// that has left the tray, so it must not wait for another task's destructor or hook.
-fn put_first(delivery: Effect, effects: &mut Effects) {
-    let is_signal = |effect: &&Effect| matches!(effect, Effect::Signal(_));
-    effects.insert(effects.iter().take_while(is_signal).count(), delivery);
 }

@@ -202,10 +202,11 @@ impl State {
         let waker = waker.clone();
         let _previous = self.wakers.lock().handle.replace(waker);
         if self.flags.fetch_or(AWAITED, AcqRel) & PUBLISHED == 0 {
-            Poll::Pending
-        } else {
-            Poll::Ready(())
+            return Poll::Pending;
         }
+        // Left here, it might be dropped by a worker.
+        let _unused = self.wakers.lock().handle.take();
+        Poll::Ready(())
     }
 
     /// Marks the handle as gone.

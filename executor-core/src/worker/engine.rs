@@ -95,6 +95,7 @@ impl Engine {
     ) -> T {
         self.section(now, effects, |scheduler, effects| {
             scheduler.close_inbox(now, effects);
+            scheduler.cover_for_timer(now, effects);
             change(scheduler, now, effects)
         })
     }
@@ -142,7 +143,8 @@ impl Engine {
         }
     }
 
-    fn carry_out_all(self: &Arc<Self>, effects: Effects) {
+    fn carry_out_all(self: &Arc<Self>, mut effects: Effects) {
+        effects.sort_by_key(Effect::rank);
         // A simulated clock stops before anything is set going, and moves on only after all is.
         let activity = |effect: &Effect| {
             if let Effect::Activity(change) = *effect {

@@ -172,9 +172,14 @@ impl Worker {
                 lender = finished
                     .as_ref()
                     .and_then(|(done, ended)| scheduler.finish(done.seat, ended, effects));
-                self.next = scheduler.next(&self.shift, idle(scheduler), now, effects);
+                let idle = idle(scheduler);
+                self.next = scheduler.next(&self.shift, idle, now, effects);
                 blocked = !matches!(self.next, Next::Run(_)) && scheduler.is_blocked();
-                finished.and_then(|(done, _)| scheduler.hold(done.task, done.ticket, now))
+                finished.and_then(|(done, _)| match idle {
+                    // Without a thread of its own, a worker cannot promise to be back soon.
+                    Idle::Exit => Some(done.task),
+                    Idle::Spin | Idle::Park(_) => scheduler.hold(done.task, done.ticket, now),
+                })
             });
         let woke = to_publish.is_some_and(|task| task.state().publish());
         let stale = woke || !effects.is_empty() || lender.is_some();
