@@ -301,8 +301,8 @@ fn a_result_in_the_outbox_does_not_depend_on_its_courier() {
     check(2, Settings::new(1), |model| {
         model.warm_up();
         let mut put_aside = model.call(|| ());
-        let last = model.call(|| ());
+        let (wanted, _behind) = (model.call(|| ()), model.call(|| ()));
         let _ = Pin::new(&mut put_aside).poll(&mut Context::from_waker(Waker::noop()));
-        last.blocking_wait().unwrap();
+        wanted.blocking_wait().unwrap();
     });
 }
