@@ -132,3 +132,23 @@ fn a_key_cannot_add_lines_to_the_message() {
     let error = Project::new("a.json", r#"{"executors": {"io": {"a\nb": "c\nd"}}}"#).error();
     assert_eq!(error.to_string().lines().count(), 2, "{error}");
 }
+
+#[test]
+fn a_misspelt_executor_is_not_taken_for_a_new_one_unless_it_has_a_kind() {
+    let build = |text| {
+        let project = Project::toml(text);
+        let builder = project.builder(&[]).executor("mail", ThreadPool::new(2));
+        builder.build()
+    };
+    let error = build("executors.mial.max-threads = 30").unwrap_err();
+    assert_problems(&error, &[&["app.toml", "\"mial\"", "\"mail\"", "`kind`"]]);
+
+    let meant = "[executors]\nmial = { kind = 'thread-pool', max-threads = 1 }\n\
+             mail2.max-threads = 1\ngpu.max-threads = 1";
+    let registry = build(meant).unwrap();
+    assert!(
+        ["mial", "mail2", "gpu"]
+            .iter()
+            .all(|name| registry.get(name).is_some())
+    );
+}

@@ -27,7 +27,7 @@ impl<T: Send> Movable for T {}
     label = "the task would get a copy of this, and writes to a copy can be lost",
     note = "share it: take `&Arc<{Self}>`, or `self: &Arc<Self>` for a receiver",
     note = "or add `#[derive(Clone, Shareable)]` to the type, which checks its fields",
-    note = "or, if a clone is as good as the original, write `#[offload(clone(argument))]`"
+    note = "or, if a clone is as good as the original, write `#[offload(clone(argument))]` or `clone(self)`"
 )]
 pub trait Copyable: ToOwned<Owned: Send> + 'static {}
 

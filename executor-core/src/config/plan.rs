@@ -7,7 +7,7 @@ use super::blueprint::{Blueprint, KindName, TaskKind};
 use super::entry::Problems;
 use super::keys::{KEYS, Key};
 use super::overrides::{ALLOW_MISSING, DEFAULT_EXECUTOR, DRAIN_TIMEOUT, Overrides, Section};
-use super::spelling::fold;
+use super::spelling::{fold, is_slip_of};
 use super::spring;
 use super::value::{duration, list};
 use crate::error::nearest;
@@ -131,6 +131,16 @@ impl Plan {
                 )
             });
         };
+        let meant = self
+            .names()
+            .take(self.registered)
+            .find(|known| is_slip_of(name, known));
+        if let (Some(meant), None) = (meant, keys.last("kind")) {
+            return Some(format!(
+                "is not registered in code, and looks like a slip for {meant:?}; \
+                 write that, or set `kind` to \"thread-pool\" to add an executor"
+            ));
+        }
         let is_for_tasks = fold(&size.place.key).ends_with(&fold("max-concurrency"));
         (is_for_tasks && keys.last("kind").is_none()).then(|| {
             "has `max-concurrency` but no `kind`; set that to \"tokio-tasks\" or \"thread-pool\"".into()

@@ -27,3 +27,10 @@ pub(super) fn find_key(
         format!("is not a key; the nearest is `{nearest}`")
     })
 }
+
+/// Whether one slip of the hand turns `name` into `written`. Numbered names, such as `db1` and `db2`,
+/// differ on purpose.
+pub(super) fn is_slip_of(written: &str, name: &str) -> bool {
+    let letters = |word| fold(word).replace(char::is_numeric, "");
+    strsim::osa_distance(&letters(written), &letters(name)) == 1
+}

@@ -172,7 +172,7 @@ impl fmt::Display for Error {
             ErrorKind::Panicked => "caught a panic",
             ErrorKind::Failed => "ran a task whose error no one received",
             ErrorKind::ShutDown => {
-                "is shut down and will not finish the task; stop calls first, or allow a longer deadline"
+                "is shut down, and refused or cut off the task; stop calls before a shutdown, and give it time"
             }
             ErrorKind::UnknownExecutor => {
                 "is not registered; add it with `registry().executor(..)`, or correct the name"
