@@ -135,11 +135,11 @@ async fn handles_to_an_impl_trait_outlive_the_arguments() {
 #[tokio::test]
 async fn a_panic_arrives_as_the_handles_error() {
     #[offload]
-    fn unfinished() -> u8 {
-        todo!()
+    fn broken() -> u8 {
+        panic!("in the body")
     }
 
-    assert_eq!(unfinished().await.unwrap_err().kind(), ErrorKind::Panicked);
+    assert_eq!(broken().await.unwrap_err().kind(), ErrorKind::Panicked);
 }
 
 #[tokio::test]

@@ -72,7 +72,6 @@ pub(super) struct Crew {
     starting: usize,
     pub(super) searching: usize,
     pub(super) lookout: Option<usize>,
-
     /// The most recently parked is last, and is woken first: its caches are warm, and the others
     /// get to reach their keep-alive.
     parked: Vec<usize>,

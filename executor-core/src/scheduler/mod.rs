@@ -26,9 +26,7 @@ pub(crate) use effect::{Effect, Effects};
 pub(crate) use inbox::Inbox;
 pub(crate) use lend::Loan;
 pub(crate) use outbox::Outbox;
-
 pub(crate) use pace::{NAP, Pulse};
-
 pub(crate) use relay::Relay;
 pub(crate) use running::{Assignment, Ended, Seat};
 pub(crate) use submit::{Admitted, Caller, Receipt};
@@ -208,7 +206,7 @@ impl Scheduler {
         }
     }
 
-    /// Ends every locked section: starts, wakes and accepts whatever the new state calls for.
+    /// Ends a locked section: starts, wakes and accepts whatever the new state calls for.
     #[inline]
     pub(crate) fn settle(&mut self, now: Tick, effects: &mut Effects) {
         loop {

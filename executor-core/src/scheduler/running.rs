@@ -137,7 +137,6 @@ impl Scheduler {
         now: Tick,
     ) -> Assignment {
         let (ticket, index) = (entry.ticket, self.running.tasks.vacant_key());
-
         let mut depth = 0;
         match place {
             Place::Own => self.running.places += 1,

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::{Attempt, Worker};
 use crate::clock::{Nanos, Tick};
 use crate::error::{Cause, Error, ErrorKind};
-
 use crate::function::Length;
 use crate::park::Signal;
 use crate::runtime::RuntimeId;
