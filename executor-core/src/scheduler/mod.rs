@@ -4,11 +4,9 @@ mod crew;
 mod deadline;
 mod drain;
 mod effect;
-
 mod inbox;
 mod ledger;
 mod lend;
-
 mod outbox;
 mod pace;
 mod relay;
@@ -56,7 +54,6 @@ pub(crate) struct Scheduler {
     crew: crew::Crew,
     running: running::Table,
     pace: pace::Pace,
-
     ledger: ledger::Ledger,
 
     inbox: Arc<Inbox>,
@@ -88,7 +85,6 @@ impl Scheduler {
             crew: crew::Crew::default(),
             running: running::Table::default(),
             pace: pace::Pace::new(cpus),
-
             ledger: ledger::Ledger::new(name),
             inbox: Arc::default(),
             inbox_allowed: false,
@@ -96,7 +92,6 @@ impl Scheduler {
             batch: Vec::new(),
             outbox: Arc::default(),
             held: None,
-
             deadlines: BTreeMap::new(),
             alarm_at: Tick::NEVER,
             retry_at: None,
@@ -220,7 +215,6 @@ impl Scheduler {
             }
             break;
         }
-
         self.wake_accepted(effects);
         self.tend_outbox(now, effects);
         if let Some(heard) = self.activity {

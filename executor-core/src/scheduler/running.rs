@@ -11,7 +11,6 @@ use super::pace::Sprint;
 use super::{Effects, Scheduler};
 use crate::backlog::{Entry, Ticket};
 use crate::clock::{Nanos, Tick};
-use crate::function::Length;
 use crate::stats::{Outcome, cpu};
 use crate::task::Task;
 
@@ -38,13 +37,6 @@ pub(crate) struct Ended {
     pub(crate) queue_wait: Nanos,
     pub(crate) run_time: Nanos,
     pub(crate) cpu: Option<Box<cpu::Usage>>,
-}
-
-impl Ended {
-    #[inline]
-    pub(crate) fn is_tiny(&self) -> bool {
-        self.run_time < Length::TINY
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

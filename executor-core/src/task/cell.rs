@@ -10,7 +10,6 @@ use super::{Body, Form, Inspect, Job, Origin, Slot, State, body::Step};
 use crate::context::{Context, Values};
 use crate::error::{Error, ErrorKind};
 use crate::stats::Outcome;
-
 use crate::unwind::{self, Payload};
 
 pub(crate) struct Cell<B: Body, R> {

@@ -26,7 +26,6 @@ pub(crate) struct Engine {
     pub(crate) hooks: Arc<Hooks>,
     pub(crate) inbox: Arc<Inbox>,
     pub(crate) outbox: Arc<Outbox>,
-
     pub(super) pulse: Arc<Pulse>,
     pub(crate) cpus: usize,
     /// Its workers own something that a stand-in would lack.
@@ -53,7 +52,6 @@ impl Engine {
             hooks,
             inbox: scheduler.inbox().clone(),
             outbox: scheduler.outbox().clone(),
-
             pulse: scheduler.pulse().clone(),
             cpus,
             has_state: config.kind.state_type().is_some(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Attempt, Worker};
+use super::Worker;
 use crate::clock::{Nanos, Tick};
 use crate::error::{Cause, Error, ErrorKind};
 use crate::function::Length;
@@ -65,6 +65,15 @@ impl Worker {
                 std::panic::Location::caller(),
             );
             self.engine.hooks.report(error.with_payload(payload));
+        }
+    }
+
+    /// Goes straight on to the next task after a tiny one, as `Engine::relay` does.
+    #[inline]
+    fn relay(&mut self, ended: &Ended, now: Tick) -> Option<bool> {
+        match (&mut self.next, Length::of(ended.run_time)) {
+            (Next::Run(assignment), Length::Tiny) => self.engine.relay(assignment, ended, now),
+            _ => None,
         }
     }
 
@@ -132,24 +141,14 @@ impl Thread<'_> {
             }
             self.now = Tick::now();
         }
-        let (engine, Next::Run(assignment)) = (&self.worker.engine, &mut self.worker.next) else {
+        let Some(attempt) = self.worker.attempt() else {
             return;
         };
         let ended;
-        (ended, self.now) = Attempt {
-            engine,
-            assignment,
-            on_caller: false,
-        }
-        .run(self.now);
+        (ended, self.now) = attempt.run(self.now);
         self.streak += 1;
-        let relayed = ended
-            .is_tiny()
-            .then(|| engine.relay(assignment, &ended, self.now));
-        let stale = match relayed.flatten() {
-            Some(stale) => stale,
-            None => self.check_in(Some(&ended)),
-        };
+        let relayed = self.worker.relay(&ended, self.now);
+        let stale = relayed.unwrap_or_else(|| self.check_in(Some(&ended)));
         if stale || ended.cpu.is_some() || !self.worker.engine.hooks.on_finish.is_empty() {
             self.now = Tick::now();
         }
