@@ -1,8 +1,19 @@
 //! Monotonic time as one word.
 
+#[cfg(all(target_arch = "x86_64", not(any(miri, offload_loom))))]
+mod cycles;
+
 use std::ops::{Add, Sub};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
+
+#[cfg(all(target_arch = "x86_64", not(any(miri, offload_loom))))]
+use cycles::now;
+#[cfg(all(any(not(target_arch = "x86_64"), miri), not(offload_loom)))]
+use os_time as now;
+
+#[cfg(offload_loom)]
+use crate::models::now;
 
 /// Nanoseconds since the process first read this clock. Arithmetic saturates, so a caller may pass
 /// `Duration::MAX` for "never".
@@ -12,18 +23,18 @@ pub(crate) struct Tick(u64);
 impl Tick {
     pub(crate) const NEVER: Self = Self(u64::MAX);
 
-    #[cfg(not(offload_loom))]
     #[inline]
     pub(crate) fn now() -> Self {
-        use std::{sync::LazyLock, time::Instant};
-        static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
-        Self(Nanos::from(EPOCH.elapsed()).0)
+        now()
     }
+}
 
-    #[cfg(offload_loom)]
-    pub(crate) fn now() -> Self {
-        crate::models::now()
-    }
+#[cfg(not(offload_loom))]
+#[inline]
+fn os_time() -> Tick {
+    use std::{sync::LazyLock, time::Instant};
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    Tick(Nanos::from(EPOCH.elapsed()).0)
 }
 
 /// A time that threads share as a hint. It takes no part in any ordering.
