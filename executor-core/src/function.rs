@@ -43,7 +43,10 @@ impl Length {
 }
 
 /// A [`Source`] as one executor knows it.
+///
+/// Every call reads it, so it shares no cache line with data that is written.
 #[derive(Debug)]
+#[repr(align(64))]
 pub(crate) struct Function {
     pub(crate) source: Source,
     pub(crate) executor: Arc<str>,

@@ -24,6 +24,7 @@ mod settings;
 mod spin;
 
 mod context;
+mod cpu;
 mod function;
 mod park;
 mod stats;

@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::task::Waker;
 
 use rustc_hash::FxBuildHasher;
 
@@ -33,6 +34,11 @@ pub trait Host: Debug + Send + Sync {
 
     /// Whether the calling thread drives async tasks, and so must not block.
     fn is_async_thread(&self) -> bool;
+
+    /// Wakes `waker` once the calling thread has polled the tasks that are ready, if it drives any.
+    fn defer(&self, waker: &Waker) {
+        waker.wake_by_ref();
+    }
 }
 
 /// One runtime, carried from a caller to its task.

@@ -2,7 +2,9 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::{Context, Waker};
 use std::{future, io, panic, thread};
 
 use offload_core::runtime::{Host, Runtime, RuntimeId};
@@ -31,6 +33,11 @@ impl Host for Tokio {
         // answer only by panicking in its own blocking calls.
         Handle::try_current().is_ok()
             && panic::catch_unwind(|| drop(tokio::sync::Mutex::new(()).blocking_lock())).is_err()
+    }
+
+    /// Tasks that are woken there rouse one other runtime thread between them, instead of one each.
+    fn defer(&self, waker: &Waker) {
+        let _ = pin!(tokio::task::yield_now()).poll(&mut Context::from_waker(waker));
     }
 }
 

@@ -10,7 +10,7 @@ use crate::handle::TaskHandle;
 use crate::route::Route;
 use crate::scheduler::{Admitted, Caller, Receipt};
 use crate::settings::Priority;
-use crate::task::{Blocking, Body, Cell, Form, Inspect, Job, Origin, Slot, Task};
+use crate::task::{Blocking, Body, Cell, Form, Inspect, Job, Origin, Shared, Slot, Task};
 use crate::worker::{self, Engine, current};
 
 /// What can differ between two calls on one route.
@@ -36,9 +36,14 @@ pub(crate) fn submit<B: Body>(
     body: B,
     inspect: Inspect<B::Output>,
 ) -> TaskHandle<B::Output> {
-    let cell = Arc::new(Cell::new(route, body, inspect));
-    let receipt = dispatch(cell.route(), cell.clone(), options);
-    TaskHandle::new(cell, receipt, options.cancel_on_drop)
+    let [cell, task] = Shared::pair(|| Cell::new(route, body, inspect));
+    let receipt = dispatch(cell.route(), task.into_job(), options);
+    TaskHandle::new(
+        cell.into_slot(),
+        receipt,
+        options.priority,
+        options.cancel_on_drop,
+    )
 }
 
 /// The part of [`submit`] that is not generic, and so is compiled once.
@@ -68,9 +73,9 @@ where
     F: FnOnce() -> T + Send + 'static,
     T: Send + 'static,
 {
-    let cell = Arc::new(Cell::new(route, Blocking(body), |_| None));
+    let [cell, task] = Shared::pair(|| Cell::new(route, Blocking(body), |_| None));
     let origin = cell.origin();
-    let entry = entry(origin, cell.clone(), options);
+    let entry = entry(origin, task.into_job(), options);
     let caller = caller(origin, &entry);
     let admitted = engine.update_at(entry.called, |scheduler, _, effects| {
         match scheduler.refuse_if_full(&entry, caller, effects) {
@@ -80,8 +85,9 @@ where
     });
     match admitted {
         Ok(admitted) => Ok(TaskHandle::new(
-            cell,
+            cell.into_slot(),
             conclude(engine, admitted),
+            options.priority,
             options.cancel_on_drop,
         )),
         Err(refusal) => {
@@ -122,7 +128,7 @@ fn conclude(engine: &Arc<Engine>, admitted: Admitted) -> Receipt {
         Admitted::OnCaller(assignment) => {
             worker::run_on_caller(engine, &assignment);
             Receipt {
-                ticket: assignment.ticket,
+                id: assignment.ticket.id,
                 may_wait: false,
             }
         }
@@ -139,7 +145,7 @@ fn refuse_unknown(entry: &Entry, note: &str) -> Receipt {
         .error(ErrorKind::UnknownExecutor);
     worker::fail(entry, error.with_note(Some(note.into())));
     Receipt {
-        ticket: entry.ticket,
+        id: entry.ticket.id,
         may_wait: false,
     }
 }

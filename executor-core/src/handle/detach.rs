@@ -17,7 +17,7 @@ pub struct Detach<T> {
 impl<T> Detach<T> {
     pub(super) fn new(handle: TaskHandle<T>) -> Self {
         let (host, state) = (handle.host(), handle.task.state());
-        let open = !state.is_started() && (handle.receipt.may_wait || state.is_refused());
+        let open = !state.is_started() && (handle.may_wait || state.is_refused());
         Self {
             handle: (open && !handle.taken).then_some(handle),
             host,
@@ -47,7 +47,7 @@ impl<T> TaskHandle<T> {
             .filter(|_| !state.is_started() && !state.is_published())
         {
             let mut waker = Some(cx.waker().clone());
-            let ticket = self.receipt.ticket;
+            let ticket = self.ticket();
             if engine
                 .update(|scheduler, _, _| scheduler.poll_accepted(ticket, &mut waker))
                 .is_pending()

@@ -14,12 +14,14 @@ pub use detach::Detach;
 pub use flatten::Flatten;
 use patience::{Patience, Wait};
 
+use crate::backlog::Ticket;
 use crate::error::{Error, ErrorKind};
 use crate::function::Length;
 use crate::route::Route;
 use crate::runtime::Host;
 use crate::scheduler::Receipt;
-use crate::task::{Slot, Stop};
+use crate::settings::Priority;
+use crate::task::{Shared, Slot, Stop};
 use crate::worker::{Engine, current, waits};
 
 /// The result of a task, as a future. It resolves once, with the value or a typed [`Error`].
@@ -29,8 +31,10 @@ use crate::worker::{Engine, current, waits};
 /// and to be slowed while the executor is full, use [`detach`](Self::detach).
 #[must_use = "await the handle for the result, or call `.detach()` to let the task run on its own"]
 pub struct TaskHandle<T> {
-    task: Arc<dyn Slot<T, Route>>,
-    receipt: Receipt,
+    task: Shared<dyn Slot<T, Route>>,
+    id: u64,
+    priority: Priority,
+    may_wait: bool,
     cancel_on_drop: bool,
     taken: bool,
     /// A task is recorded as waiting for this one.
@@ -41,13 +45,16 @@ pub struct TaskHandle<T> {
 impl<T> TaskHandle<T> {
     #[inline]
     pub(crate) fn new(
-        task: Arc<dyn Slot<T, Route>>,
-        receipt: Receipt,
+        task: Shared<dyn Slot<T, Route>>,
+        Receipt { id, may_wait }: Receipt,
+        priority: Priority,
         cancel_on_drop: bool,
     ) -> Self {
         Self {
             task,
-            receipt,
+            id,
+            priority,
+            may_wait,
             cancel_on_drop,
             taken: false,
             linked: false,
@@ -90,7 +97,7 @@ impl<T> TaskHandle<T> {
         state.stop(Stop::Cancelled);
         if let Some(engine) = self.engine().filter(|_| !state.is_started()) {
             engine.update(|scheduler, _, effects| {
-                scheduler.withdraw(self.receipt.ticket, ErrorKind::Cancelled, None, effects);
+                scheduler.withdraw(self.ticket(), ErrorKind::Cancelled, None, effects);
             });
         }
     }
@@ -115,6 +122,12 @@ impl<T> TaskHandle<T> {
         self.task.route().engine.as_ref().ok()
     }
 
+    fn ticket(&self) -> Ticket {
+        let mut ticket = Ticket::new(&self.task.origin().function, self.priority);
+        ticket.id = self.id;
+        ticket
+    }
+
     fn host(&self) -> &'static dyn Host {
         self.task.origin().hooks.host
     }
@@ -122,7 +135,7 @@ impl<T> TaskHandle<T> {
     /// Ready once the result can be taken.
     #[inline]
     fn poll_finished(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        let (state, address) = (self.task.state(), Arc::as_ptr(&self.task).addr());
+        let (state, address) = (self.task.state(), self.task.address());
         if !state.is_published() {
             match self
                 .patience
@@ -141,7 +154,7 @@ impl<T> TaskHandle<T> {
         }
         if state.is_courier() {
             self.engine()
-                .inspect(|engine| engine.outbox.empty().publish());
+                .inspect(|engine| self.host().defer(&Arc::clone(engine).into()));
         }
         self.patience.finish(address);
         self.unlink();
@@ -160,8 +173,8 @@ impl<T> TaskHandle<T> {
     /// Records the wait, if it ties up a worker.
     fn link(&mut self) {
         let Some(engine) = self.engine() else { return };
-        let (ticket, task) = (self.receipt.ticket, &self.task);
-        match current::with_occupant(|parent| waits::link(parent, engine, ticket, task.clone())) {
+        let (ticket, task) = (self.ticket(), &self.task);
+        match current::with_occupant(|parent| waits::link(parent, engine, ticket, task.to_job())) {
             Some(()) => self.linked = true,
             None => self.unlink(),
         }
@@ -171,7 +184,7 @@ impl<T> TaskHandle<T> {
     fn unlink(&mut self) {
         if std::mem::take(&mut self.linked) {
             self.engine()
-                .inspect(|engine| waits::unlink(engine, self.receipt.ticket));
+                .inspect(|engine| waits::unlink(engine, self.ticket()));
         }
     }
 
@@ -192,11 +205,9 @@ impl<T> TaskHandle<T> {
         self.unlink();
         self.task.abandon();
         let state = self.task.state();
-        if self.receipt.may_wait && !state.is_started() && !state.is_published() {
+        if self.may_wait && !state.is_started() && !state.is_published() {
             self.engine().inspect(|engine| {
-                engine.update(|scheduler, _, effects| {
-                    scheduler.abandon(self.receipt.ticket, effects)
-                });
+                engine.update(|scheduler, _, effects| scheduler.abandon(self.ticket(), effects));
             });
         }
     }

@@ -14,8 +14,11 @@ use crate::sync::per_thread;
 /// After spinning this long in all, the thread waits properly once. A caller that is never pending
 /// would keep its runtime from timers, I/O and other tasks.
 const BUDGET: Nanos = Nanos::micros(250);
-/// How often one handle lets the others go first, before it sleeps.
-const TURNS: u8 = 32;
+/// Callers stop taking turns when none has had a result for this long. It has to outlast the waking
+/// of a worker, or the two sides would never be awake together.
+const LONGEST_DROUGHT: Nanos = Nanos::micros(50);
+/// How often one handle lets the others go first, however well they fare.
+const TURNS: u8 = 200;
 /// How many waits in a row must pass with no other caller, before a thread counts as its own.
 const QUIET_WAITS: u8 = 4;
 
@@ -45,10 +48,12 @@ struct Habit {
     last_pending: usize,
     /// Counts down to 0 while no other caller is seen.
     crowd: u8,
+    /// When a caller first came back to no result, if no caller has had one since.
+    starved_since: Option<Tick>,
 }
 
 per_thread! {
-    static HABIT: Cell<Habit> = Cell::new(Habit { backoff: Backoff::new(), spent: Nanos(0), last_pending: 0, crowd: 0 });
+    static HABIT: Cell<Habit> = Cell::new(Habit { backoff: Backoff::new(), spent: Nanos(0), last_pending: 0, crowd: 0, starved_since: None });
 }
 
 #[inline]
@@ -67,6 +72,7 @@ impl Patience {
     pub(super) fn finish(self, address: usize) {
         if self.was_pending {
             with_habit(|habit| {
+                habit.starved_since = None;
                 let alone = habit.last_pending == address;
                 habit.crowd = if alone {
                     habit.crowd.saturating_sub(1)
@@ -85,7 +91,7 @@ impl Patience {
     pub(super) fn wait(&mut self, address: usize, length: Length, done: impl Fn() -> bool) -> Wait {
         with_habit(|habit| {
             let wait = match (habit.crowd, length) {
-                (1.., Length::Tiny) => self.take_turn(&mut habit.backoff),
+                (1.., Length::Tiny) => self.take_turn(habit, Tick::now),
                 (0, Length::Tiny | Length::Brief) if !self.was_pending => habit.spin(done),
                 _ => Wait::Sleep,
             };
@@ -97,13 +103,14 @@ impl Patience {
     }
 
     #[inline]
-    fn take_turn(&mut self, backoff: &mut Backoff) -> Wait {
+    fn take_turn(&mut self, habit: &mut Habit, now: impl FnOnce() -> Tick) -> Wait {
         let yields = match self.turns {
-            0 => backoff.take_chance(),
-            turns => turns < TURNS,
+            0 => habit.backoff.take_chance(),
+            1..TURNS => !habit.is_starved(now()),
+            _ => false,
         };
-        if self.turns == TURNS {
-            backoff.record(false);
+        if !yields && (1..=TURNS).contains(&self.turns) {
+            habit.backoff.record(false);
         }
         self.turns = if yields { self.turns + 1 } else { u8::MAX };
         if yields { Wait::Yield } else { Wait::Sleep }
@@ -111,6 +118,11 @@ impl Patience {
 }
 
 impl Habit {
+    #[inline]
+    fn is_starved(&mut self, now: Tick) -> bool {
+        now - *self.starved_since.get_or_insert(now) >= LONGEST_DROUGHT
+    }
+
     #[inline]
     fn spin(&mut self, done: impl Fn() -> bool) -> Wait {
         if self.spent >= BUDGET || !self.backoff.take_chance() {
@@ -166,17 +178,36 @@ mod tests {
         assert!(spins < 20, "{spins}");
     }
 
+    /// How often a caller yields for a result that never comes, if each turn takes this long.
+    fn yields(turn: Nanos) -> usize {
+        let (mut handle, mut now) = (Patience::default(), Tick::default());
+        let turns = (0..300).map(|_| {
+            now = now + turn;
+            with_habit(|habit| handle.take_turn(habit, || now))
+        });
+        let count = turns.filter(|&wait| wait == Wait::Yield).count();
+        with_habit(|habit| habit.starved_since = None);
+        count
+    }
+
     #[test]
     fn in_a_crowd_a_caller_yields_a_bounded_number_of_times_and_less_when_that_fails() {
         interleave(1, 2);
-        let yields = || {
-            let mut handle = Patience::default();
-            (0..300)
-                .filter(|_| wait(&mut handle, 1, Length::Tiny).0 == Wait::Yield)
-                .count()
-        };
-        assert_eq!(yields(), usize::from(TURNS));
-        let hopeful = (0..2000).filter(|_| yields() > 0).count();
+        assert_eq!(first_wait(Length::Tiny), (Wait::Yield, false));
+        assert_eq!(yields(Nanos(0)), usize::from(TURNS));
+        let hopeful = (0..2000).filter(|_| yields(Nanos(0)) > 0).count();
         assert!(hopeful < 20, "{hopeful}");
+    }
+
+    #[test]
+    fn callers_stop_yielding_in_a_drought_and_a_result_ends_it() {
+        // The clock starts when the caller first comes back.
+        assert_eq!(yields(Nanos(LONGEST_DROUGHT.0 / 5)), 1 + 5);
+
+        with_habit(|habit| habit.is_starved(Tick::default()));
+        interleave(1, 2);
+        assert!(!with_habit(
+            |habit| habit.is_starved(Tick::default() + LONGEST_DROUGHT)
+        ));
     }
 }

@@ -9,8 +9,8 @@ use super::running::Place;
 use super::{Assignment, Effect, Effects, Phase, Scheduler};
 use crate::backlog::Entry;
 use crate::clock::{Nanos, Tick};
+use crate::cpu::Cpu;
 use crate::error::{Cause, ErrorKind};
-use crate::function::Length;
 use crate::park::Signal;
 
 /// The pause after a worker fails to start.
@@ -61,6 +61,7 @@ enum Status {
 struct Member {
     status: Status,
     idle_since: Tick,
+    slept_on: Option<Cpu>,
     /// A shutdown does not wait for it.
     excused: bool,
 }
@@ -125,18 +126,22 @@ impl Crew {
         old
     }
 
-    fn wake_one(&mut self, effects: &mut Effects) -> bool {
-        let Some(&worker) = self.parked.last() else {
-            return false;
-        };
-        if let Status::Parked(signal) = self.set(worker, Status::Searching) {
+    /// The parked workers and the CPUs that they slept on, the most recently parked first.
+    pub(super) fn parked(&self) -> impl Iterator<Item = (usize, Option<Cpu>)> {
+        let parked = self.parked.iter().rev();
+        parked.map(|&worker| (worker, self.members[worker].slept_on))
+    }
+
+    pub(super) fn wake(&mut self, parked: usize, effects: &mut Effects) {
+        if let Status::Parked(signal) = self.set(parked, Status::Searching) {
             effects.push(Effect::Signal(signal));
         }
-        true
     }
 
     pub(super) fn wake_all(&mut self, effects: &mut Effects) {
-        while self.wake_one(effects) {}
+        while let Some(&worker) = self.parked.last() {
+            self.wake(worker, effects);
+        }
     }
 }
 
@@ -153,6 +158,7 @@ impl Scheduler {
         Shift(self.crew.members.insert(Member {
             status: Status::Guest,
             idle_since: now,
+            slept_on: None,
             excused: false,
         }))
     }
@@ -169,29 +175,6 @@ impl Scheduler {
         );
         let first = first.map(|entry| self.seat(entry, Place::Own, Some(shift.0), now));
         effects.push(Effect::Start(Box::new((shift, first))));
-    }
-
-    /// Makes sure that a free worker will look at the ready tasks.
-    #[inline]
-    pub(super) fn summon(&mut self, effects: &mut Effects) {
-        let searching = self.crew.searching;
-        if searching > 0 {
-            self.inbox.ring();
-        }
-        let unwatched = searching == 0 && self.crew.lookout.is_none();
-        if unwatched || searching < self.backlog.ready() && self.wants_help(searching) {
-            self.crew.wake_one(effects);
-        }
-    }
-
-    /// Whether the ready tasks have a use for a worker besides the sprinters and `searchers`.
-    #[inline]
-    fn wants_help(&self, searchers: usize) -> bool {
-        let next = self
-            .backlog
-            .peek()
-            .map_or(Length::Tiny, |next| self.ledger.length(next.ticket));
-        self.pace.wants_help(searchers, next)
     }
 
     /// What a worker that has no task should do.
@@ -222,7 +205,7 @@ impl Scheduler {
         if !(was_busy && (spins || self.backlog.has_normal_ready())) {
             self.collect_inbox(now, effects);
         }
-        let needed = matches!(idle, Idle::Exit) || self.wants_help(0);
+        let needed = matches!(idle, Idle::Exit) || self.pace.wants_help(0, self.next_length());
         if needed && let Some(assignment) = self.pull(worker, now) {
             return Next::Run(assignment);
         }
@@ -244,19 +227,18 @@ impl Scheduler {
                     .map_or_else(|| self.retire(worker), Next::Run);
             }
         };
+        let cpu = Cpu::current();
+        self.crew.members[worker].slept_on = cpu;
         self.crew.set(worker, Status::Parked(signal.clone()));
+        if !was_lookout {
+            self.spread.leave(cpu);
+        }
         let keeps_watch = !needed || was_lookout && self.pace.pulse.is_recent(now);
         if keeps_watch && self.crew.lookout.is_none() {
             self.crew.lookout = Some(worker);
             return Next::Watch;
         }
         Next::Park(expires.max(now + NAP))
-    }
-
-    /// Whether a worker that has run out of tasks would be the only one to spin for more.
-    #[inline]
-    pub(crate) fn wants_spinner(&self) -> bool {
-        self.crew.searching == 0 && !self.pace.is_brisk()
     }
 
     #[inline]

@@ -11,6 +11,7 @@ use crossbeam_utils::CachePadded;
 use super::{Effects, Phase, Receipt, Scheduler, watchdog};
 use crate::backlog::Entry;
 use crate::clock::Tick;
+use crate::cpu::Cpu;
 use crate::settings::{Growth, Priority, WhenFull};
 use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicBool, Ordering};
@@ -30,6 +31,8 @@ struct Tray {
     entries: Vec<Entry>,
     next_id: u64,
     terms: Terms,
+    /// Where the first entry's caller was.
+    caller: Option<Cpu>,
 }
 
 /// What the scheduler promises for the tasks in the tray. The default is closed.
@@ -58,10 +61,13 @@ impl Inbox {
         }
         entry.ticket.id = tray.next_id;
         let receipt = Receipt {
-            ticket: entry.ticket,
+            id: tray.next_id,
             may_wait: position >= tray.terms.accepted,
         };
         tray.next_id += 1;
+        if position == 0 {
+            tray.caller = Cpu::current();
+        }
         tray.entries.push(entry);
         drop(tray);
         if position == 0 {
@@ -161,6 +167,7 @@ impl Scheduler {
             ..terms
         };
         self.next_id = tray.next_id;
+        self.spread.caller = tray.caller.take().or(self.spread.caller);
         drop(tray);
 
         let any = !batch.is_empty();

@@ -12,7 +12,9 @@ mod pace;
 mod relay;
 mod running;
 mod snapshot;
+mod spread;
 mod submit;
+mod summon;
 mod watchdog;
 
 use std::collections::BTreeMap;
@@ -23,7 +25,7 @@ pub(crate) use drain::Countdown;
 pub(crate) use effect::{Effect, Effects};
 pub(crate) use inbox::Inbox;
 pub(crate) use lend::Loan;
-pub(crate) use outbox::Outbox;
+
 pub(crate) use pace::{NAP, Pulse};
 pub(crate) use relay::Relay;
 pub(crate) use running::{Assignment, Ended, Seat};
@@ -54,6 +56,7 @@ pub(crate) struct Scheduler {
     crew: crew::Crew,
     running: running::Table,
     pace: pace::Pace,
+    spread: spread::Spread,
     ledger: ledger::Ledger,
 
     inbox: Arc<Inbox>,
@@ -61,8 +64,7 @@ pub(crate) struct Scheduler {
     inbox_open: bool,
     /// The inbox's second buffer.
     batch: Vec<Entry>,
-    outbox: Arc<Outbox>,
-    held: Option<outbox::Held>,
+    outbox: outbox::Outbox,
 
     deadlines: BTreeMap<(Tick, u64), deadline::Whereabouts>,
     /// When the timer will next call.
@@ -85,13 +87,13 @@ impl Scheduler {
             crew: crew::Crew::default(),
             running: running::Table::default(),
             pace: pace::Pace::new(cpus),
+            spread: spread::Spread::default(),
             ledger: ledger::Ledger::new(name),
             inbox: Arc::default(),
             inbox_allowed: false,
             inbox_open: false,
             batch: Vec::new(),
-            outbox: Arc::default(),
-            held: None,
+            outbox: outbox::Outbox::default(),
             deadlines: BTreeMap::new(),
             alarm_at: Tick::NEVER,
             retry_at: None,
@@ -105,10 +107,6 @@ impl Scheduler {
 
     pub(crate) fn inbox(&self) -> &Arc<Inbox> {
         &self.inbox
-    }
-
-    pub(crate) fn outbox(&self) -> &Arc<Outbox> {
-        &self.outbox
     }
 
     pub(crate) fn pulse(&self) -> &Arc<Pulse> {
@@ -241,9 +239,7 @@ impl Scheduler {
             self.start_worker(Some(entry), now, effects);
             self.backlog.accept_up_to(self.settings.capacity());
         }
-        if self.backlog.ready() > 0 && self.free() > 0 {
-            self.summon(effects);
-        }
+        self.summon(now, effects);
         if self.backlog.len() > self.load().handed_over() {
             self.start_patrol(now, effects);
         }

@@ -9,33 +9,32 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use crossbeam_utils::CachePadded;
-
-use super::pace::NAP;
 use super::{Effect, Effects, Scheduler};
 use crate::backlog::Ticket;
 use crate::clock::{Nanos, Tick};
 use crate::function::Length;
-use crate::sync::Mutex;
+use crate::settings::Priority;
 use crate::task::Task;
 use crate::timer;
 
-/// Results gather for a nap at most, and a courier has as long again to come.
-const LONGEST_HOLD: Nanos = Nanos(2 * NAP.0);
+/// How long results gather while more are to come.
+const GATHERING: Nanos = Nanos::micros(200);
+/// A courier has as long again to come.
+const LONGEST_HOLD: Nanos = Nanos(2 * GATHERING.0);
+/// Sprinters send for a courier early once this many results are held for each task that is left.
+const RESULTS_PER_TASK_LEFT: usize = 8;
 /// When the timer publishes results that no worker has come back for.
 const BACKSTOP: Nanos = Nanos::millis(2);
 
 #[derive(Default)]
-pub(crate) struct Outbox(CachePadded<Mutex<Tray>>);
-
-#[derive(Default)]
-struct Tray {
-    results: Results,
+pub(super) struct Outbox {
+    tasks: VecDeque<Task>,
+    /// When the first of them ended.
+    since: Tick,
     courier_is_coming: bool,
 }
 
 /// Tasks that have ended and are not published yet.
-#[derive(Default)]
 #[must_use]
 pub(crate) struct Results(VecDeque<Task>);
 
@@ -47,38 +46,27 @@ impl Results {
     }
 }
 
-/// What the scheduler last saw in the tray. A courier may have emptied it since.
-#[derive(Clone, Copy)]
-pub(super) struct Held {
-    since: Tick,
-    courier_is_coming: bool,
-}
-
-impl Outbox {
-    pub(crate) fn empty(&self) -> Results {
-        mem::take(&mut *self.0.lock()).results
-    }
-}
-
 impl Scheduler {
     /// Takes over the publishing of a task that has just ended, if that pays, or gives it back.
     #[inline]
     pub(crate) fn hold(&mut self, task: Task, ticket: Ticket, now: Tick) -> Option<Task> {
-        let pays = task.state().is_awaited() && self.ledger.length(ticket) <= Length::Brief;
+        let pays = task.state().is_awaited()
+            && self.ledger.length(ticket) <= Length::Brief
+            && ticket.priority() != Priority::High;
         if !(pays && self.may_hold()) {
             return Some(task);
         }
-        let Tray {
-            results,
-            courier_is_coming,
-        } = &mut *self.outbox.0.lock();
-        let earlier = self.held.filter(|_| !results.0.is_empty());
-        results.0.push_back(task);
-        self.held = Some(Held {
-            since: earlier.map_or(now, |held| held.since),
-            courier_is_coming: *courier_is_coming,
-        });
+        if self.outbox.tasks.is_empty() {
+            self.outbox.since = now;
+        }
+        self.outbox.tasks.push_back(task);
         None
+    }
+
+    pub(crate) fn empty_outbox(&mut self) -> Results {
+        let fresh = VecDeque::with_capacity(self.outbox.tasks.len());
+        self.outbox.courier_is_coming = false;
+        Results(mem::replace(&mut self.outbox.tasks, fresh))
     }
 
     /// Whether a worker is expected to take the lock again at any moment, with the timer to fall back on.
@@ -93,29 +81,38 @@ impl Scheduler {
     /// Sends for a courier, or gives up on one, if it is time to.
     #[inline]
     pub(super) fn tend_outbox(&mut self, now: Tick, effects: &mut Effects) {
-        let Some(held) = self.held else { return };
-        let age = now - held.since;
+        if self.outbox.tasks.is_empty() {
+            return;
+        }
+        let age = now - self.outbox.since;
         if age >= LONGEST_HOLD || !self.may_hold() {
-            self.held = None;
-            return effects.push(Effect::Publish(self.outbox.empty()));
+            return effects.push(Effect::Publish(self.empty_outbox()));
         }
-        let more_will_come = self.pace.is_brisk() && self.backlog.ready() > 0 && age < NAP;
-        if !held.courier_is_coming && !more_will_come {
-            self.send_for_courier(held.since, effects);
+        let more_will_come = self.pace.is_brisk() && self.backlog.ready() > 0 && age < GATHERING;
+        if !more_will_come {
+            self.send_for_courier(effects);
         }
-        if self.held.is_some() {
-            self.set_alarm(held.since + BACKSTOP, effects);
+        if !self.outbox.tasks.is_empty() {
+            self.set_alarm(self.outbox.since + BACKSTOP, effects);
         }
     }
 
-    fn send_for_courier(&mut self, since: Tick, effects: &mut Effects) {
-        let mut tray = self.outbox.0.lock();
-        let courier = tray.results.0.pop_front();
-        tray.courier_is_coming = courier.is_some();
-        self.held = (!tray.results.0.is_empty()).then_some(Held {
-            since,
-            courier_is_coming: true,
-        });
-        effects.extend(courier.map(Effect::Courier));
+    /// Has the callers make their next calls while the other sprinters still have tasks. If a
+    /// sprinter is on the callers' CPU, this is left to it: waking a thread from afar costs more.
+    #[inline]
+    pub(super) fn refill_early(&mut self, now: Tick, effects: &mut Effects) {
+        let spread = &self.spread;
+        if self.outbox.tasks.len() >= RESULTS_PER_TASK_LEFT * self.backlog.ready().max(1)
+            && self.pace.has_several_sprinters()
+            && (spread.caller_is_here() || !spread.covered(now).contains(spread.caller))
+        {
+            self.send_for_courier(effects);
+        }
+    }
+
+    fn send_for_courier(&mut self, effects: &mut Effects) {
+        if !mem::replace(&mut self.outbox.courier_is_coming, true) {
+            effects.extend(self.outbox.tasks.pop_front().map(Effect::Courier));
+        }
     }
 }

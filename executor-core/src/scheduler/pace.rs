@@ -16,6 +16,9 @@ pub(crate) const NAP: Nanos = Nanos::micros(50);
 /// one while another CPU idles.
 const AWAKE_PER_CPU: usize = 4;
 
+/// How far the pulse may lag.
+const GRAIN: Nanos = Nanos(NAP.0 / 16);
+
 /// A moving mean of one function's run time.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Estimate(Nanos);
@@ -51,7 +54,10 @@ pub(crate) struct Pulse(CachePadded<AtomicTick>);
 impl Pulse {
     #[inline]
     pub(super) fn beat(&self, now: Tick) {
-        self.0.set(now);
+        // Most beats write nothing, so the workers' caches can share this.
+        if now - self.0.get() >= GRAIN {
+            self.0.set(now);
+        }
     }
 
     /// Whether that was within the last nap.
@@ -70,7 +76,7 @@ pub(super) struct Sprint {
 
 #[derive(Debug)]
 pub(super) struct Pace {
-    cpus: usize,
+    pub(super) cpus: usize,
     /// Workers that are running a brief task of this round.
     sprinters: usize,
     /// Ends when the sprinters turn out to be stuck.
@@ -106,8 +112,8 @@ impl Pace {
     }
 
     #[inline]
-    pub(super) fn is_only_sprinter(&self, sprint: Option<Sprint>) -> bool {
-        self.sprinters == 1 && sprint == Some(Sprint { round: self.round })
+    pub(super) fn may_go_on(&self, sprint: Option<Sprint>, next: Length) -> bool {
+        sprint == Some(Sprint { round: self.round }) && self.sprinters <= self.worth_waking(next)
     }
 
     #[inline]
@@ -119,6 +125,11 @@ impl Pace {
     #[inline]
     pub(super) fn is_brisk(&self) -> bool {
         self.sprinters > 0
+    }
+
+    #[inline]
+    pub(super) fn has_several_sprinters(&self) -> bool {
+        self.sprinters > 1
     }
 
     /// Stops counting on the sprinters if none has started a task for a whole nap.
@@ -134,9 +145,18 @@ impl Pace {
     #[inline]
     pub(super) fn wants_help(&self, searchers: usize, next: Length) -> bool {
         match next {
-            Length::Tiny => self.sprinters + searchers == 0,
-            Length::Brief => self.sprinters + searchers < AWAKE_PER_CPU * self.cpus,
+            Length::Tiny | Length::Brief => self.sprinters + searchers < self.worth_waking(next),
             Length::Long => searchers == 0,
+        }
+    }
+
+    /// The most sprinters that tasks of this length have a use for.
+    #[inline]
+    pub(super) fn worth_waking(&self, length: Length) -> usize {
+        match length {
+            Length::Tiny => 1,
+            Length::Brief => AWAKE_PER_CPU * self.cpus,
+            Length::Long => 0,
         }
     }
 }

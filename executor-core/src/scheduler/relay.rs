@@ -7,6 +7,7 @@ use std::mem;
 use super::running::Place;
 use super::{Assignment, Effects, Ended, Scheduler};
 use crate::clock::Tick;
+use crate::cpu::Cpu;
 use crate::function::Length;
 use crate::task::Task;
 
@@ -38,15 +39,17 @@ impl Scheduler {
         running.since = now;
         let last = mem::replace(&mut running.entry, entry);
         self.record_end(&last, ended);
-        // Once a courier can take `done`, this could be the last reference, and free user values
-        // under the lock.
-        drop(last.task);
         self.watchdog.progressed(now);
         self.pace.pulse.beat(now);
 
         self.backlog.accept_up_to(self.settings.capacity());
         self.wake_accepted(effects);
         let done = self.hold(done, last.ticket, now);
+        if self.ledger.length(assignment.ticket) == Length::Brief {
+            self.spread.cover(Cpu::current(), now);
+            self.summon(now, effects);
+            self.refill_early(now, effects);
+        }
         self.tend_outbox(now, effects);
         Relay::Made(done)
     }
@@ -55,8 +58,7 @@ impl Scheduler {
     fn may_relay(&self, index: usize) -> bool {
         let last = &self.running.tasks[index];
         self.backlog.peek().is_some_and(|next| {
-            self.pace.is_only_sprinter(last.sprint)
-                && self.ledger.length(next.ticket) == Length::Tiny
+            self.pace.may_go_on(last.sprint, self.ledger.length(next.ticket))
                 && (last.place, last.borrower) == (Place::Own, None)
                 && !(last.entry.ticket.is_limited() || next.ticket.is_limited())
                 && self.crew.threads.max(self.running.places()) <= self.settings.max_threads

@@ -11,6 +11,7 @@ use super::pace::Sprint;
 use super::{Effects, Scheduler};
 use crate::backlog::{Entry, Ticket};
 use crate::clock::{Nanos, Tick};
+use crate::cpu::Cpu;
 use crate::stats::{Outcome, cpu};
 use crate::task::Task;
 
@@ -181,6 +182,9 @@ impl Scheduler {
         let sprint = self
             .pace
             .started(self.ledger.length(assignment.ticket), now);
+        if sprint.is_some() {
+            self.spread.cover(Cpu::current(), now);
+        }
         self.running.tasks[assignment.seat.index].sprint = sprint;
     }
 

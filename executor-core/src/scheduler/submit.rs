@@ -7,6 +7,7 @@ use super::{Assignment, Effect, Effects, Phase, Scheduler};
 use crate::admission::{self, Candidate, Decision};
 use crate::backlog::{Entry, Ticket};
 use crate::clock::Tick;
+use crate::cpu::Cpu;
 use crate::error::{Cause, ErrorKind};
 use crate::function::Source;
 use crate::log::Level;
@@ -14,7 +15,8 @@ use crate::log::Level;
 /// What the handle keeps from admission.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Receipt {
-    pub(crate) ticket: Ticket,
+    /// For the task's ticket.
+    pub(crate) id: u64,
     /// The task may be in the waiting line.
     pub(crate) may_wait: bool,
 }
@@ -43,12 +45,13 @@ impl Scheduler {
         let now = entry.called;
         entry.ticket.id = self.next_id;
         self.next_id += 1;
+        self.spread.caller = Cpu::current();
         let ticket = entry.ticket;
         self.register(&entry, effects);
         if self.is_closed_to(caller) {
             self.fail(entry, ErrorKind::ShutDown, None, effects);
             return Admitted::Settled(Receipt {
-                ticket,
+                id: ticket.id,
                 may_wait: false,
             });
         }
@@ -80,7 +83,7 @@ impl Scheduler {
             }
         }
         Admitted::Settled(Receipt {
-            ticket,
+            id: ticket.id,
             may_wait: decision == Decision::Wait,
         })
     }

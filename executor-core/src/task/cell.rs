@@ -23,7 +23,7 @@ pub(crate) struct Cell<B: Body, R> {
 /// Its tag is a word of its own: one tucked into the body makes for slow, misaligned copies.
 #[repr(usize)]
 enum Stage<B: Body> {
-    Pending(Option<B>, Option<Context>),
+    Pending(Option<Context>, Option<B>),
     Ended(Option<Result<B::Output, Error>>),
 }
 
@@ -32,7 +32,7 @@ impl<B: Body> Stage<B> {
     #[inline]
     fn open(&mut self) -> (&mut Option<B>, Context) {
         let opened = match self {
-            Self::Pending(body, context) => context.take().map(|context| (body, context)),
+            Self::Pending(context, body) => context.take().map(|context| (body, context)),
             Self::Ended(_) => None,
         };
         opened.expect("a task is run or failed once")
@@ -47,7 +47,7 @@ impl<B: Body, R: AsRef<Origin> + Send + Sync> Cell<B, R> {
             state: State::new(),
             route,
             inspect,
-            stage: TryLock::new(Stage::Pending(Some(body), Some(context))),
+            stage: TryLock::new(Stage::Pending(Some(context), Some(body))),
         }
     }
 
@@ -195,7 +195,7 @@ impl<B: Body, R: AsRef<Origin> + Send + Sync> Job for Cell<B, R> {
             Err(payload) => Err(self.error(ErrorKind::Panicked).with_payload(payload)),
             Ok(Poll::Pending) => {
                 self.guard(|| drop(entered));
-                *stage = Stage::Pending(slot.take(), Some(context));
+                *stage = Stage::Pending(Some(context), slot.take());
                 return Poll::Pending;
             }
         };

@@ -5,6 +5,7 @@
 
 mod body;
 mod cell;
+mod shared;
 mod state;
 
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use std::task::{Context, Poll};
 pub(crate) use body::{Async, Blocking, Body, Form, Nonblocking};
 pub use body::{Failure, Inspect};
 pub(crate) use cell::Cell;
+pub(crate) use shared::Shared;
 pub use state::CancelListener;
 pub(crate) use state::{Recipient, State, Stop};
 
@@ -22,7 +24,7 @@ use crate::hooks::Hooks;
 use crate::runtime::{Runtime, RuntimeId};
 use crate::stats::Outcome;
 
-pub(crate) type Task = Arc<dyn Job>;
+pub(crate) type Task = Shared<dyn Job>;
 
 /// What one thread's calls of one function have in common.
 pub(crate) struct Origin {

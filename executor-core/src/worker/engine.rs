@@ -3,6 +3,7 @@
 use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::task::Wake;
 
 use crossbeam_utils::CachePadded;
 
@@ -11,9 +12,7 @@ use crate::backlog::Entry;
 use crate::clock::Tick;
 use crate::error::{Error, ErrorKind};
 use crate::hooks::Hooks;
-use crate::scheduler::{
-    Assignment, Effect, Effects, Ended, Inbox, Outbox, Pulse, Relay, Scheduler,
-};
+use crate::scheduler::{Assignment, Effect, Effects, Ended, Inbox, Pulse, Relay, Scheduler};
 use crate::sync::{Mutex, available_cpus};
 use crate::task::{Origin, Stop};
 use crate::timer::{self, Alarm};
@@ -25,7 +24,7 @@ pub(crate) struct Engine {
     pub(crate) name: Arc<str>,
     pub(crate) hooks: Arc<Hooks>,
     pub(crate) inbox: Arc<Inbox>,
-    pub(crate) outbox: Arc<Outbox>,
+
     pub(super) pulse: Arc<Pulse>,
     pub(crate) cpus: usize,
     /// Its workers own something that a stand-in would lack.
@@ -51,7 +50,7 @@ impl Engine {
             name,
             hooks,
             inbox: scheduler.inbox().clone(),
-            outbox: scheduler.outbox().clone(),
+
             pulse: scheduler.pulse().clone(),
             cpus,
             has_state: config.kind.state_type().is_some(),
@@ -182,13 +181,14 @@ impl Engine {
                     task.state().set_courier();
                     task.state().publish();
                 }
+
                 Effect::Wake(waker) => unwind::contain(|| waker.wake()),
                 Effect::SetAlarm(time) => {
                     timer::set(Arc::<Self>::downgrade(self), time);
                     // A result that enters the outbox after this is followed by a `tend_outbox`
                     // that sees the failure.
                     if timer::has_failed() {
-                        self.outbox.empty().publish();
+                        self.empty_outbox();
                     }
                 }
                 Effect::Log(level, message) => log::write(level, &message),
@@ -219,6 +219,12 @@ impl Engine {
         }
     }
 
+    /// Publishes the results in the outbox.
+    pub(crate) fn empty_outbox(&self) {
+        let results = self.scheduler.lock().empty_outbox();
+        results.publish();
+    }
+
     pub(crate) fn kind(&self) -> Arc<dyn Kind> {
         self.kind.lock().clone()
     }
@@ -237,5 +243,12 @@ pub(crate) fn fail(Entry { task, called, .. }: &Entry, error: Error) {
 impl Alarm for Engine {
     fn ring(self: Arc<Self>) {
         self.update(Scheduler::alarm);
+    }
+}
+
+/// What a courier leaves with its runtime.
+impl Wake for Engine {
+    fn wake(self: Arc<Self>) {
+        self.empty_outbox();
     }
 }

@@ -1,6 +1,7 @@
 //! Workers, and the engine that they pull tasks from.
 
 mod attempt;
+mod courtesy;
 pub(crate) mod current;
 mod engine;
 mod kind;

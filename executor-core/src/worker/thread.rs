@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Worker;
+use super::courtesy::Courtesy;
 use crate::clock::{Nanos, Tick};
 use crate::error::{Cause, Error, ErrorKind};
 use crate::function::Length;
@@ -17,7 +18,7 @@ use crate::unwind;
 const SPIN_LIMIT: Nanos = Nanos::micros(50);
 /// For each task of its last run past the first, a spinner lets the inbox fill for this long.
 const FILL_PER_TASK: Nanos = Nanos(100);
-const LONGEST_FILL: Nanos = Nanos::micros(4);
+const LONGEST_FILL: Nanos = Nanos::micros(1);
 /// With the timer's slack, this bounds a task's wait behind a sprinter that has got stuck.
 const LONGEST_NAP: Nanos = Nanos::micros(400);
 
@@ -29,6 +30,7 @@ struct Thread<'a> {
     prepare: Prepare<'a>,
     signal: Arc<Signal>,
     backoff: Backoff,
+    courtesy: Courtesy,
     now: Tick,
     /// Tasks run since it last had none.
     streak: u64,
@@ -48,6 +50,7 @@ impl Worker {
             prepare,
             signal,
             backoff,
+            courtesy: Courtesy::default(),
             now: Tick::now(),
             streak: 0,
         }
@@ -68,11 +71,13 @@ impl Worker {
         }
     }
 
-    /// Goes straight on to the next task after a tiny one, as `Engine::relay` does.
+    /// Goes straight on to the next task after a brief one, as `Engine::relay` does.
     #[inline]
     fn relay(&mut self, ended: &Ended, now: Tick) -> Option<bool> {
         match (&mut self.next, Length::of(ended.run_time)) {
-            (Next::Run(assignment), Length::Tiny) => self.engine.relay(assignment, ended, now),
+            (Next::Run(assignment), Length::Tiny | Length::Brief) => {
+                self.engine.relay(assignment, ended, now)
+            }
             _ => None,
         }
     }
@@ -175,10 +180,7 @@ impl Thread<'_> {
         (rang, self.now) = spin::until(start, SPIN_LIMIT, |now| {
             now - start >= fill && inbox.is_ringing()
         });
-        // A task that came late cost more than sleeping would have. But catching a lone caller's is how
-        // the two of them get back to spinning for each other.
-        let in_time = self.streak <= 1 || self.now - start < Length::BRIEF;
-        self.backoff.record(rang && in_time);
+        self.backoff.record(rang);
         self.check_in(None);
     }
 
@@ -190,11 +192,13 @@ impl Thread<'_> {
         }
         let mut backoff = self.backoff;
         // After a long task, a wake-up is too small a share of the cost to spin for.
-        let may_spin = ended.is_some_and(|ended| ended.run_time < SPIN_LIMIT)
-            && self.worker.engine.cpus > 1
-            && backoff.take_chance();
+        let last = ended.map_or(SPIN_LIMIT, |ended| ended.run_time);
+        let may_spin = last < SPIN_LIMIT && self.worker.engine.cpus > 1 && backoff.take_chance();
+        // With more tasks than CPUs, they either block or take turns, and both let other threads in.
+        let mut may_hog = Length::of(last) == Length::Long && ended.is_some();
         let stale = self.worker.check_in(ended, self.now, |scheduler| {
-            if may_spin && scheduler.wants_spinner() {
+            may_hog &= scheduler.has_a_cpu_for_each();
+            if may_spin && scheduler.wants_spinner(Length::of(last)) {
                 Idle::Spin
             } else {
                 Idle::Park(&self.signal)
@@ -202,7 +206,8 @@ impl Thread<'_> {
         });
         if !matches!(self.worker.next, Next::Run(_)) {
             self.backoff = backoff;
+            return stale;
         }
-        stale
+        may_hog && self.courtesy.give_way(self.now) || stale
     }
 }
