@@ -10,7 +10,9 @@ use crate::handle::TaskHandle;
 use crate::route::Route;
 use crate::scheduler::{Admitted, Caller, Receipt};
 use crate::settings::Priority;
-use crate::task::{Blocking, Body, Cell, Form, Inspect, Job, Origin, Shared, Slot, Task};
+use crate::task::{
+    Blocking, Body, Cell, Claim, Form, Inspect, Job, Mark, Origin, Shared, Slot, Task,
+};
 use crate::worker::{self, Engine, current};
 
 /// What can differ between two calls on one route.
@@ -27,6 +29,13 @@ impl Options {
         timeout: None,
         cancel_on_drop: false,
     };
+
+    #[inline]
+    fn claim(&self) -> Claim {
+        let claim = Claim::new(self.priority);
+        claim.set(Mark::CancelOnDrop, self.cancel_on_drop);
+        claim
+    }
 }
 
 #[inline]
@@ -36,14 +45,9 @@ pub(crate) fn submit<B: Body>(
     body: B,
     inspect: Inspect<B::Output>,
 ) -> TaskHandle<B::Output> {
-    let [cell, task] = Shared::pair(|| Cell::new(route, body, inspect));
+    let [cell, task] = Shared::pair(|| Cell::new(route, options.claim(), body, inspect));
     let receipt = dispatch(cell.route(), task.into_job(), options);
-    TaskHandle::new(
-        cell.into_slot(),
-        receipt,
-        options.priority,
-        options.cancel_on_drop,
-    )
+    TaskHandle::new(cell.into_slot(), receipt)
 }
 
 /// The part of [`submit`] that is not generic, and so is compiled once.
@@ -73,7 +77,7 @@ where
     F: FnOnce() -> T + Send + 'static,
     T: Send + 'static,
 {
-    let [cell, task] = Shared::pair(|| Cell::new(route, Blocking(body), |_| None));
+    let [cell, task] = Shared::pair(|| Cell::new(route, options.claim(), Blocking(body), |_| None));
     let origin = cell.origin();
     let entry = entry(origin, task.into_job(), options);
     let caller = caller(origin, &entry);
@@ -87,8 +91,6 @@ where
         Ok(admitted) => Ok(TaskHandle::new(
             cell.into_slot(),
             conclude(engine, admitted),
-            options.priority,
-            options.cancel_on_drop,
         )),
         Err(refusal) => {
             origin

@@ -5,6 +5,7 @@ use std::task::{Context, Poll, ready};
 use super::{TaskHandle, blocking};
 use crate::error::Error;
 use crate::runtime::Host;
+use crate::task::Mark;
 
 /// The future of [`TaskHandle::detach`]. It resolves when the task is accepted, or with the reason
 /// that it never will be. The task does not depend on it being polled.
@@ -17,9 +18,9 @@ pub struct Detach<T> {
 impl<T> Detach<T> {
     pub(super) fn new(handle: TaskHandle<T>) -> Self {
         let (host, state) = (handle.host(), handle.task.state());
-        let open = !state.is_started() && (handle.may_wait || state.is_refused());
+        let open = !state.is_started() && (handle.has(Mark::MayWait) || state.is_refused());
         Self {
-            handle: (open && !handle.taken).then_some(handle),
+            handle: (open && !handle.has(Mark::Taken)).then_some(handle),
             host,
         }
     }

@@ -12,7 +12,7 @@ use std::task::{Context, Poll, ready};
 
 pub use detach::Detach;
 pub use flatten::Flatten;
-use patience::{Patience, Wait};
+use patience::Wait;
 
 use crate::backlog::Ticket;
 use crate::error::{Error, ErrorKind};
@@ -20,8 +20,7 @@ use crate::function::Length;
 use crate::route::Route;
 use crate::runtime::Host;
 use crate::scheduler::Receipt;
-use crate::settings::Priority;
-use crate::task::{Shared, Slot, Stop};
+use crate::task::{Mark, Shared, Slot, Stop};
 use crate::worker::{Engine, current, waits};
 
 /// The result of a task, as a future. It resolves once, with the value or a typed [`Error`].
@@ -32,34 +31,14 @@ use crate::worker::{Engine, current, waits};
 #[must_use = "await the handle for the result, or call `.detach()` to let the task run on its own"]
 pub struct TaskHandle<T> {
     task: Shared<dyn Slot<T, Route>>,
-    id: u64,
-    priority: Priority,
-    may_wait: bool,
-    cancel_on_drop: bool,
-    taken: bool,
-    /// A task is recorded as waiting for this one.
-    linked: bool,
-    patience: Patience,
 }
 
 impl<T> TaskHandle<T> {
     #[inline]
-    pub(crate) fn new(
-        task: Shared<dyn Slot<T, Route>>,
-        Receipt { id, may_wait }: Receipt,
-        priority: Priority,
-        cancel_on_drop: bool,
-    ) -> Self {
-        Self {
-            task,
-            id,
-            priority,
-            may_wait,
-            cancel_on_drop,
-            taken: false,
-            linked: false,
-            patience: Patience::default(),
-        }
+    pub(crate) fn new(task: Shared<dyn Slot<T, Route>>, receipt: Receipt) -> Self {
+        task.claim().set_id(receipt.id);
+        task.claim().set(Mark::MayWait, receipt.may_wait);
+        Self { task }
     }
 
     /// Waits for the result from synchronous code, such as a plain thread or another task's body.
@@ -78,8 +57,8 @@ impl<T> TaskHandle<T> {
 
     /// Lets the task run on its own. The returned future resolves when the executor has accepted
     /// the task, so awaiting it is fire-and-forget with backpressure.
-    pub fn detach(mut self) -> Detach<T> {
-        self.cancel_on_drop = false;
+    pub fn detach(self) -> Detach<T> {
+        self.task.claim().set(Mark::CancelOnDrop, false);
         Detach::new(self)
     }
 
@@ -103,8 +82,8 @@ impl<T> TaskHandle<T> {
     }
 
     /// Makes dropping the handle [`cancel`](Self::cancel) the task.
-    pub fn cancel_on_drop(mut self) -> Self {
-        self.cancel_on_drop = true;
+    pub fn cancel_on_drop(self) -> Self {
+        self.task.claim().set(Mark::CancelOnDrop, true);
         self
     }
 
@@ -122,9 +101,15 @@ impl<T> TaskHandle<T> {
         self.task.route().engine.as_ref().ok()
     }
 
+    #[inline]
+    fn has(&self, mark: Mark) -> bool {
+        self.task.claim().has(mark)
+    }
+
     fn ticket(&self) -> Ticket {
-        let mut ticket = Ticket::new(&self.task.origin().function, self.priority);
-        ticket.id = self.id;
+        let claim = self.task.claim();
+        let mut ticket = Ticket::new(&self.task.origin().function, claim.priority);
+        ticket.id = claim.id();
         ticket
     }
 
@@ -135,12 +120,9 @@ impl<T> TaskHandle<T> {
     /// Ready once the result can be taken.
     #[inline]
     fn poll_finished(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        let (state, address) = (self.task.state(), self.task.address());
+        let (state, claim) = (self.task.state(), self.task.claim());
         if !state.is_published() {
-            match self
-                .patience
-                .wait(address, self.length(), || state.is_published())
-            {
+            match patience::wait(claim, self.length(), || state.is_published()) {
                 Wait::Yield => {
                     cx.waker().wake_by_ref();
                     return Poll::Pending;
@@ -156,8 +138,11 @@ impl<T> TaskHandle<T> {
             self.engine()
                 .inspect(|engine| self.host().defer(&Arc::clone(engine).into()));
         }
-        self.patience.finish(address);
-        self.unlink();
+        patience::finish(claim);
+        // Checked here too, where the claim is at hand, to spare most calls a dynamic call.
+        if claim.has(Mark::Linked) {
+            self.unlink();
+        }
         Poll::Ready(())
     }
 
@@ -175,14 +160,14 @@ impl<T> TaskHandle<T> {
         let Some(engine) = self.engine() else { return };
         let (ticket, task) = (self.ticket(), &self.task);
         match current::with_occupant(|parent| waits::link(parent, engine, ticket, task.to_job())) {
-            Some(()) => self.linked = true,
+            Some(()) => self.task.claim().set(Mark::Linked, true),
             None => self.unlink(),
         }
     }
 
-    #[inline]
     fn unlink(&mut self) {
-        if std::mem::take(&mut self.linked) {
+        if self.has(Mark::Linked) {
+            self.task.claim().set(Mark::Linked, false);
             self.engine()
                 .inspect(|engine| waits::unlink(engine, self.ticket()));
         }
@@ -190,22 +175,23 @@ impl<T> TaskHandle<T> {
 
     #[inline]
     fn take(&mut self) -> Result<T, Error> {
+        let claim = self.task.claim();
         assert!(
-            !self.taken,
+            !claim.has(Mark::Taken),
             "a `TaskHandle` was polled again after it resolved"
         );
-        self.taken = true;
+        claim.set(Mark::Taken, true);
         self.task.take()
     }
 
     fn abandon(&mut self) {
-        if self.cancel_on_drop {
+        if self.has(Mark::CancelOnDrop) {
             self.cancel();
         }
         self.unlink();
         self.task.abandon();
         let state = self.task.state();
-        if self.may_wait && !state.is_started() && !state.is_published() {
+        if self.has(Mark::MayWait) && !state.is_started() && !state.is_published() {
             self.engine().inspect(|engine| {
                 engine.update(|scheduler, _, effects| scheduler.abandon(self.ticket(), effects));
             });
@@ -233,7 +219,7 @@ impl<T> Future for TaskHandle<T> {
 impl<T> Drop for TaskHandle<T> {
     #[inline]
     fn drop(&mut self) {
-        if !self.taken {
+        if !self.has(Mark::Taken) {
             self.abandon();
         }
     }

@@ -5,20 +5,20 @@
 //! Each stops when it does not pay.
 
 use std::cell::Cell;
+use std::ptr;
 
 use crate::clock::{Nanos, Tick};
 use crate::function::Length;
 use crate::spin::{self, Backoff};
 use crate::sync::per_thread;
+use crate::task::{Claim, Mark};
 
 /// After spinning this long in all, the thread waits properly once. A caller that is never pending
 /// would keep its runtime from timers, I/O and other tasks.
 const BUDGET: Nanos = Nanos::micros(250);
-/// Callers stop taking turns when none has had a result for this long. It has to outlast the waking
-/// of a worker, or the two sides would never be awake together.
-const LONGEST_DROUGHT: Nanos = Nanos::micros(50);
-/// How often one handle lets the others go first, however well they fare.
-const TURNS: u8 = 200;
+/// How long a caller goes on yielding once it has come back to no result. It has to outlast the waking
+/// of a worker, or the two would never be awake together.
+const YIELDING: Nanos = Nanos::micros(50);
 /// How many waits in a row must pass with no other caller, before a thread counts as its own.
 const QUIET_WAITS: u8 = 4;
 
@@ -32,28 +32,19 @@ pub(super) enum Wait {
     Sleep,
 }
 
-/// One handle's part.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Patience {
-    was_pending: bool,
-    turns: u8,
-}
-
 /// What the handles that one thread polls have learnt.
 #[derive(Clone, Copy)]
 struct Habit {
     backoff: Backoff,
     spent: Nanos,
-    /// The address of the task whose handle was last pending.
+    /// The address of the claim whose handle was last pending.
     last_pending: usize,
     /// Counts down to 0 while no other caller is seen.
     crowd: u8,
-    /// When a caller first came back to no result, if no caller has had one since.
-    starved_since: Option<Tick>,
 }
 
 per_thread! {
-    static HABIT: Cell<Habit> = Cell::new(Habit { backoff: Backoff::new(), spent: Nanos(0), last_pending: 0, crowd: 0, starved_since: None });
+    static HABIT: Cell<Habit> = Cell::new(Habit { backoff: Backoff::new(), spent: Nanos(0), last_pending: 0, crowd: 0 });
 }
 
 #[inline]
@@ -66,61 +57,57 @@ fn with_habit<T>(change: impl FnOnce(&mut Habit) -> T) -> T {
     })
 }
 
-impl Patience {
-    /// Notes that the handle of the task at `address` has its result.
-    #[inline]
-    pub(super) fn finish(self, address: usize) {
-        if self.was_pending {
-            with_habit(|habit| {
-                habit.starved_since = None;
-                let alone = habit.last_pending == address;
-                habit.crowd = if alone {
-                    habit.crowd.saturating_sub(1)
-                } else {
-                    QUIET_WAITS
-                };
-                if (1..=TURNS).contains(&self.turns) {
-                    habit.backoff.record(true);
-                }
-            });
-        }
-    }
-
-    /// Decides how to wait for the task at `address`, and spins for `done` if that is the way.
-    #[inline]
-    pub(super) fn wait(&mut self, address: usize, length: Length, done: impl Fn() -> bool) -> Wait {
+/// Notes that a handle has its result.
+#[inline]
+pub(super) fn finish(claim: &Claim) {
+    if claim.has(Mark::WasPending) {
         with_habit(|habit| {
-            let wait = match (habit.crowd, length) {
-                (1.., Length::Tiny) => self.take_turn(habit, Tick::now),
-                (0, Length::Tiny | Length::Brief) if !self.was_pending => habit.spin(done),
-                _ => Wait::Sleep,
+            let alone = habit.last_pending == ptr::from_ref(claim).addr();
+            habit.crowd = if alone {
+                habit.crowd.saturating_sub(1)
+            } else {
+                QUIET_WAITS
             };
-            if wait != Wait::Over {
-                (self.was_pending, habit.spent, habit.last_pending) = (true, Nanos(0), address);
+            if claim.has(Mark::Yielding) {
+                habit.backoff.record(true);
             }
-            wait
-        })
+        });
     }
+}
 
-    #[inline]
-    fn take_turn(&mut self, habit: &mut Habit, now: impl FnOnce() -> Tick) -> Wait {
-        let yields = match self.turns {
-            0 => habit.backoff.take_chance(),
-            1..TURNS => !habit.is_starved(now()),
-            _ => false,
+/// Decides how a handle waits, and spins for `done` if that is the way.
+#[inline]
+pub(super) fn wait(claim: &Claim, length: Length, done: impl Fn() -> bool) -> Wait {
+    with_habit(|habit| {
+        let wait = match (claim.has(Mark::WasPending), habit.crowd, length) {
+            (true, ..) if claim.has(Mark::Yielding) => habit.take_another_turn(claim, Tick::now()),
+            (false, 1.., Length::Tiny) if habit.backoff.take_chance() => Wait::Yield,
+            (false, 0, Length::Tiny | Length::Brief) => habit.spin(done),
+            _ => Wait::Sleep,
         };
-        if !yields && (1..=TURNS).contains(&self.turns) {
-            habit.backoff.record(false);
+        if wait != Wait::Over {
+            claim.set(Mark::WasPending, true);
+            claim.set(Mark::Yielding, wait == Wait::Yield);
+            (habit.spent, habit.last_pending) = (Nanos(0), ptr::from_ref(claim).addr());
         }
-        self.turns = if yields { self.turns + 1 } else { u8::MAX };
-        if yields { Wait::Yield } else { Wait::Sleep }
-    }
+        wait
+    })
 }
 
 impl Habit {
     #[inline]
-    fn is_starved(&mut self, now: Tick) -> bool {
-        now - *self.starved_since.get_or_insert(now) >= LONGEST_DROUGHT
+    fn take_another_turn(&mut self, claim: &Claim, now: Tick) -> Wait {
+        match claim.missed_since.get() {
+            // A model's clock stands still.
+            _ if cfg!(offload_loom) => return Wait::Sleep,
+            since if since == Tick::default() => claim.missed_since.set(now),
+            since if now - since < YIELDING => {}
+            _ => {
+                self.backoff.record(false);
+                return Wait::Sleep;
+            }
+        }
+        Wait::Yield
     }
 
     #[inline]
@@ -139,36 +126,39 @@ impl Habit {
 #[cfg(all(test, not(offload_loom)))]
 mod tests {
     use super::*;
+    use crate::settings::Priority;
 
-    /// A wait for a result that never comes, and whether it spun.
-    fn wait(patience: &mut Patience, address: usize, length: Length) -> (Wait, bool) {
+    fn claim() -> Claim {
+        Claim::new(Priority::Normal)
+    }
+
+    /// A first wait for a result that never comes, and whether it spun.
+    fn first_wait(length: Length) -> (Wait, bool) {
         let spun = Cell::new(false);
         let look = || {
             spun.set(true);
             false
         };
-        (patience.wait(address, length, look), spun.get())
+        (wait(&claim(), length, look), spun.get())
     }
 
-    /// Has the handle at `first` be pending, and the one at `second` after it, and resumes the first.
-    fn interleave(first: usize, second: usize) {
-        let mut handle = Patience::default();
-        wait(&mut handle, first, Length::Long);
-        wait(&mut Patience::default(), second, Length::Long);
-        handle.finish(first);
-    }
-
-    fn first_wait(length: Length) -> (Wait, bool) {
-        wait(&mut Patience::default(), 1, length)
+    /// Has a handle be pending and then resume, perhaps with another one pending in between.
+    fn resume(after_another: bool) {
+        let (handle, other) = (claim(), claim());
+        wait(&handle, Length::Long, || false);
+        if after_another {
+            wait(&other, Length::Long, || false);
+        }
+        finish(&handle);
     }
 
     #[test]
     fn only_a_caller_that_is_alone_spins_and_only_for_a_brief_task() {
         assert_eq!(first_wait(Length::Long), (Wait::Sleep, false));
         assert_eq!(first_wait(Length::Brief), (Wait::Sleep, true));
-        interleave(1, 2);
+        resume(true);
         assert_eq!(first_wait(Length::Brief), (Wait::Sleep, false));
-        (0..QUIET_WAITS).for_each(|_| interleave(1, 1));
+        (0..QUIET_WAITS).for_each(|_| resume(false));
         assert_eq!(first_wait(Length::Brief), (Wait::Sleep, true));
     }
 
@@ -178,36 +168,33 @@ mod tests {
         assert!(spins < 20, "{spins}");
     }
 
-    /// How often a caller yields for a result that never comes, if each turn takes this long.
-    fn yields(turn: Nanos) -> usize {
-        let (mut handle, mut now) = (Patience::default(), Tick::default());
-        let turns = (0..300).map(|_| {
-            now = now + turn;
-            with_habit(|habit| handle.take_turn(habit, || now))
+    /// How often a caller yields for a result that never comes, if each turn takes a tenth of the limit.
+    fn yields() -> usize {
+        let (handle, mut now) = (claim(), Tick::default());
+        if wait(&handle, Length::Tiny, || false) != Wait::Yield {
+            return 0;
+        }
+        let turns = (0..300).take_while(|_| {
+            now = now + Nanos(YIELDING.0 / 10);
+            with_habit(|habit| habit.take_another_turn(&handle, now)) == Wait::Yield
         });
-        let count = turns.filter(|&wait| wait == Wait::Yield).count();
-        with_habit(|habit| habit.starved_since = None);
-        count
+        1 + turns.count()
     }
 
     #[test]
-    fn in_a_crowd_a_caller_yields_a_bounded_number_of_times_and_less_when_that_fails() {
-        interleave(1, 2);
-        assert_eq!(first_wait(Length::Tiny), (Wait::Yield, false));
-        assert_eq!(yields(Nanos(0)), usize::from(TURNS));
-        let hopeful = (0..2000).filter(|_| yields(Nanos(0)) > 0).count();
+    fn in_a_crowd_a_caller_yields_for_a_bounded_time_and_less_when_that_fails() {
+        resume(true);
+        // The clock starts when the caller first comes back.
+        assert_eq!(yields(), 1 + 10);
+        let hopeful = (0..2000).filter(|_| yields() > 0).count();
         assert!(hopeful < 20, "{hopeful}");
     }
 
     #[test]
-    fn callers_stop_yielding_in_a_drought_and_a_result_ends_it() {
-        // The clock starts when the caller first comes back.
-        assert_eq!(yields(Nanos(LONGEST_DROUGHT.0 / 5)), 1 + 5);
-
-        with_habit(|habit| habit.is_starved(Tick::default()));
-        interleave(1, 2);
-        assert!(!with_habit(
-            |habit| habit.is_starved(Tick::default() + LONGEST_DROUGHT)
-        ));
+    fn a_caller_that_has_slept_sleeps_again() {
+        resume(true);
+        let handle = claim();
+        assert_eq!(wait(&handle, Length::Long, || false), Wait::Sleep);
+        assert_eq!(wait(&handle, Length::Tiny, || false), Wait::Sleep);
     }
 }

@@ -25,7 +25,6 @@ pub(crate) use drain::Countdown;
 pub(crate) use effect::{Effect, Effects};
 pub(crate) use inbox::Inbox;
 pub(crate) use lend::Loan;
-
 pub(crate) use pace::{NAP, Pulse};
 pub(crate) use relay::Relay;
 pub(crate) use running::{Assignment, Ended, Seat};

@@ -6,7 +6,7 @@ use std::task::{self, Poll};
 use try_lock::{Locked, TryLock};
 
 use super::state::{Leftover, Recipient};
-use super::{Body, Form, Inspect, Job, Origin, Slot, State, body::Step};
+use super::{Body, Claim, Form, Inspect, Job, Origin, Slot, State, body::Step};
 use crate::context::{Context, Values};
 use crate::error::{Error, ErrorKind};
 use crate::stats::Outcome;
@@ -14,6 +14,7 @@ use crate::unwind::{self, Payload};
 
 pub(crate) struct Cell<B: Body, R> {
     state: State,
+    claim: Claim,
     route: Arc<R>,
     inspect: Inspect<B::Output>,
     /// [`State`] gives it one user at a time. The lock only checks that, and never waits.
@@ -41,10 +42,11 @@ impl<B: Body> Stage<B> {
 
 impl<B: Body, R: AsRef<Origin> + Send + Sync> Cell<B, R> {
     #[inline]
-    pub(crate) fn new(route: Arc<R>, body: B, inspect: Inspect<B::Output>) -> Self {
+    pub(crate) fn new(route: Arc<R>, claim: Claim, body: B, inspect: Inspect<B::Output>) -> Self {
         let context = Context::capture(&(*route).as_ref().hooks.propagators);
         Self {
             state: State::new(),
+            claim,
             route,
             inspect,
             stage: TryLock::new(Stage::Pending(Some(context), Some(body))),
@@ -222,6 +224,11 @@ impl<B: Body, R: AsRef<Origin> + Send + Sync> Slot<B::Output, R> for Cell<B, R> 
     #[inline]
     fn route(&self) -> &R {
         &self.route
+    }
+
+    #[inline]
+    fn claim(&self) -> &Claim {
+        &self.claim
     }
 
     fn take(&self) -> Result<B::Output, Error> {

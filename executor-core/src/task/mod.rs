@@ -5,6 +5,7 @@
 
 mod body;
 mod cell;
+mod claim;
 mod shared;
 mod state;
 
@@ -14,6 +15,7 @@ use std::task::{Context, Poll};
 pub(crate) use body::{Async, Blocking, Body, Form, Nonblocking};
 pub use body::{Failure, Inspect};
 pub(crate) use cell::Cell;
+pub(crate) use claim::{Claim, Mark};
 pub(crate) use shared::Shared;
 pub use state::CancelListener;
 pub(crate) use state::{Recipient, State, Stop};
@@ -61,6 +63,8 @@ pub(crate) trait Job: Send + Sync {
 /// The handle's side of a task. `R` is its route back to the executor.
 pub(crate) trait Slot<T, R>: Job {
     fn route(&self) -> &R;
+
+    fn claim(&self) -> &Claim;
 
     /// Takes the published result.
     fn take(&self) -> Result<T, Error>;

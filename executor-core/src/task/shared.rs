@@ -70,11 +70,6 @@ impl<O, R> Shared<dyn Slot<O, R>> {
 
 impl<T: ?Sized> Shared<T> {
     #[inline]
-    pub(crate) fn address(&self) -> usize {
-        self.0.addr().get()
-    }
-
-    #[inline]
     fn counted(&self) -> &Counted<T> {
         // SAFETY: the box lives while it has an owner, and `self` is one.
         unsafe { self.0.as_ref() }

@@ -24,7 +24,6 @@ pub(crate) struct Engine {
     pub(crate) name: Arc<str>,
     pub(crate) hooks: Arc<Hooks>,
     pub(crate) inbox: Arc<Inbox>,
-
     pub(super) pulse: Arc<Pulse>,
     pub(crate) cpus: usize,
     /// Its workers own something that a stand-in would lack.
@@ -50,7 +49,6 @@ impl Engine {
             name,
             hooks,
             inbox: scheduler.inbox().clone(),
-
             pulse: scheduler.pulse().clone(),
             cpus,
             has_state: config.kind.state_type().is_some(),
@@ -181,7 +179,6 @@ impl Engine {
                     task.state().set_courier();
                     task.state().publish();
                 }
-
                 Effect::Wake(waker) => unwind::contain(|| waker.wake()),
                 Effect::SetAlarm(time) => {
                     timer::set(Arc::<Self>::downgrade(self), time);
