@@ -223,3 +223,16 @@ fn an_urgent_task_passes_a_flood_of_tiny_ones() {
     assert_eq!(kind(wait(urgent)), Ok(500));
     wait(backlog).unwrap();
 }
+
+#[test]
+fn a_task_with_a_priority_is_weighed_against_those_already_queued() {
+    for (priority, turn) in [(Priority::High, 0), (Priority::Low, 8)] {
+        let pool = executor(ThreadPool::new(1));
+        let (gate, normal) = (occupy(&pool, 1), Gauge::default());
+        (0..100).for_each(|_| drop(pool.spawn(normal.body())));
+        assert_eq!(pool.stats().queued, 100);
+        let late = pool.task().priority(priority).spawn(move || normal.total());
+        gate.open();
+        assert_eq!(kind(wait(late)), Ok(turn));
+    }
+}

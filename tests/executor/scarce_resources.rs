@@ -62,6 +62,22 @@ fn calls_over_a_functions_limit_count_toward_the_executors_bounds() {
 }
 
 #[test]
+fn a_free_worker_makes_no_room_for_a_call_over_its_functions_limit() {
+    let pool = ThreadPool::new(3).queue_capacity(1);
+    let (_guard, db) = enter(pool.when_full(WhenFull::Reject));
+    let gate = Gate::default();
+    let call = || two_at_once(Gauge::default(), gate.clone());
+    let accepted = try_join_all([call(), call(), call()]);
+    // Each brief task leaves its worker awake for a moment.
+    for _ in 0..500 {
+        wait(db.spawn(|| ())).unwrap();
+        assert_eq!(kind(wait(call())), Err(Rejected));
+    }
+    gate.open();
+    wait(accepted).unwrap();
+}
+
+#[test]
 fn neither_a_caller_nor_a_stand_in_runs_a_call_over_its_functions_limit() {
     let pool = ThreadPool::new(4).queue_capacity(0);
     let (_guard, db) = enter(pool.when_full(WhenFull::CallerRuns));

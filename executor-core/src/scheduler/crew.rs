@@ -202,7 +202,7 @@ impl Scheduler {
         // Between tasks the inbox is left to fill, until the backlog or a spin is over. Taking each
         // task as it comes would keep the tray's lock from the callers.
         let spins = matches!(idle, Idle::Spin) && self.backlog.ready() == 0;
-        if !(was_busy && (spins || self.backlog.has_normal_ready())) {
+        if !was_busy || !spins && self.inbox_may_be_due() {
             self.collect_inbox(now, effects);
         }
         let needed = matches!(idle, Idle::Exit) || self.pace.wants_help(0, self.next_length());

@@ -5,27 +5,34 @@
 //! workers. Collecting puts each task through ordinary admission, so the inbox decides nothing.
 
 use std::mem;
+use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 
-use super::{Effects, Phase, Receipt, Scheduler, watchdog};
+use super::{Effects, Phase, Receipt, Scheduler};
 use crate::backlog::Entry;
 use crate::clock::Tick;
 use crate::cpu::Cpu;
-use crate::settings::{Growth, Priority, WhenFull};
+use crate::settings::{Growth, Priority, Settings, WhenFull};
 use crate::sync::Mutex;
 use crate::sync::atomic::{AtomicBool, Ordering};
 
 /// The most tasks in one batch, which bounds the time that collecting holds the lock.
-const BATCH: usize = 1024;
+const BATCH: u16 = 1024;
+/// The timer collects an open inbox once in each `queue_timeout`, so a shorter one keeps it closed.
+const SHORTEST_QUEUE_TIMEOUT: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub(crate) struct Inbox {
     tray: CachePadded<Mutex<Tray>>,
     /// What a spinning worker watches. Only a hint: the worker looks anyway when its spin ends.
-    bell: CachePadded<AtomicBool>,
+    pub(crate) bell: Flag,
+    /// A task in the tray has a priority, so it may be due before those in the backlog. Changed only
+    /// under the tray's lock.
+    out_of_turn: Flag,
 }
 
+/// With its lock, it fills one cache line.
 #[derive(Default)]
 struct Tray {
     entries: Vec<Entry>,
@@ -38,60 +45,87 @@ struct Tray {
 /// What the scheduler promises for the tasks in the tray. The default is closed.
 #[derive(Clone, Copy, Default)]
 struct Terms {
+    /// This many will be accepted, even if a `max_concurrency` keeps them from the free workers.
+    queued: u16,
     /// This many will be accepted.
-    accepted: usize,
+    accepted: u16,
     /// This many will be accepted or will wait.
-    taken: usize,
+    taken: u16,
+    /// The timer collects them by then, even if every worker is stuck.
+    seen_by: Tick,
+}
+
+impl Terms {
+    #[inline]
+    fn cover(&self, entry: &Entry, position: usize) -> bool {
+        let room = if entry.ticket.is_limited() {
+            self.queued
+        } else {
+            self.taken
+        };
+        position < room.into() && entry.deadline >= self.seen_by
+    }
 }
 
 impl Inbox {
     /// Leaves a task for the scheduler, or gives it back.
     #[inline]
     pub(crate) fn push(&self, mut entry: Entry) -> Result<Receipt, Entry> {
-        let ticket = entry.ticket;
-        // A patrol collects the inbox even if every worker is stuck, so a later deadline is safe.
-        let urgent = entry.deadline - entry.called <= watchdog::LONGEST_UNSEEN;
-        if urgent || ticket.is_limited() || ticket.priority() != Priority::Normal {
-            return Err(entry);
-        }
         let mut tray = self.tray.lock();
         let position = tray.entries.len();
-        if position >= tray.terms.taken {
+        if !tray.terms.cover(&entry, position) {
             return Err(entry);
         }
         entry.ticket.id = tray.next_id;
         let receipt = Receipt {
             id: tray.next_id,
-            may_wait: position >= tray.terms.accepted,
+            may_wait: position >= tray.terms.accepted.into(),
         };
         tray.next_id += 1;
         if position == 0 {
             tray.caller = Cpu::current();
         }
+        if entry.ticket.priority() != Priority::Normal {
+            self.out_of_turn.raise();
+        }
         tray.entries.push(entry);
         drop(tray);
         if position == 0 {
-            self.ring();
+            self.bell.raise();
         }
         Ok(receipt)
     }
+}
 
+/// A bit that has a cache line to itself, and orders no other memory.
+#[derive(Default)]
+pub(crate) struct Flag(CachePadded<AtomicBool>);
+
+impl Flag {
     #[inline]
-    pub(super) fn ring(&self) {
-        self.bell.store(true, Ordering::Relaxed);
+    pub(super) fn raise(&self) {
+        self.0.store(true, Ordering::Relaxed);
     }
 
     #[inline]
-    fn hush(&self) {
-        if self.is_ringing() {
-            self.bell.store(false, Ordering::Relaxed);
+    fn lower(&self) {
+        if self.is_raised() {
+            self.0.store(false, Ordering::Relaxed);
         }
     }
 
     #[inline]
-    pub(crate) fn is_ringing(&self) -> bool {
-        self.bell.load(Ordering::Relaxed)
+    pub(crate) fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
     }
+}
+
+/// Whether these settings allow for an inbox at all.
+pub(super) fn suits(settings: &Settings) -> bool {
+    let hurried = settings
+        .queue_timeout
+        .is_some_and(|timeout| timeout < SHORTEST_QUEUE_TIMEOUT);
+    !hurried && !settings.keep_alive.is_zero()
 }
 
 impl Scheduler {
@@ -110,6 +144,12 @@ impl Scheduler {
             && (1..=self.settings.max_threads).contains(&self.crew.threads)
     }
 
+    /// Whether a task in the inbox could be the next to start.
+    #[inline]
+    pub(super) fn inbox_may_be_due(&self) -> bool {
+        !self.backlog.has_normal_ready() || self.inbox.out_of_turn.is_raised()
+    }
+
     /// Terms stay good while the inbox is open: workers only ever make room, and any other change
     /// closes the inbox first.
     fn terms(&self) -> Terms {
@@ -121,19 +161,25 @@ impl Scheduler {
         } else {
             0
         };
-        let accepted = load.spare_workers().saturating_add(capacity).min(BATCH);
+        let accepted = within_batch(load.spare_workers().saturating_add(capacity));
         let waits = settings.when_full == WhenFull::Wait && settings.max_waiting.is_none();
         Terms {
+            queued: within_batch(capacity),
             accepted,
             taken: if waits && !may_grow { BATCH } else { accepted },
+            seen_by: self.alarm_at,
         }
     }
 
     pub(super) fn open_inbox(&mut self, now: Tick, effects: &mut Effects) {
-        let terms = self.terms();
+        let mut terms = self.terms();
         if terms.taken > 0 {
             self.inbox_open = true;
             self.start_patrol(now, effects);
+            if let Some(timeout) = self.settings.queue_timeout {
+                self.set_alarm(now + timeout, effects);
+            }
+            terms.seen_by = self.alarm_at;
             let mut tray = self.inbox.tray.lock();
             (tray.next_id, tray.terms) = (self.next_id, terms);
         }
@@ -148,7 +194,7 @@ impl Scheduler {
     /// Takes the tasks and leaves the inbox open.
     #[inline]
     pub(super) fn collect_inbox(&mut self, now: Tick, effects: &mut Effects) {
-        self.inbox.hush();
+        self.inbox.bell.lower();
         if self.inbox_open {
             self.empty_inbox(self.terms(), now, effects);
         }
@@ -159,13 +205,15 @@ impl Scheduler {
         let mut batch = mem::take(&mut self.batch);
         let mut tray = self.inbox.tray.lock();
         mem::swap(&mut tray.entries, &mut batch);
-        let accepted = tray.terms.accepted;
+        let (accepted, count) = (tray.terms.accepted.into(), within_batch(batch.len()));
         let bounded = terms.taken == terms.accepted;
-        terms.accepted = terms.accepted.saturating_sub(batch.len());
+        terms.accepted = terms.accepted.saturating_sub(count);
         tray.terms = Terms {
+            queued: terms.queued.saturating_sub(count),
             taken: if bounded { terms.accepted } else { terms.taken },
             ..terms
         };
+        self.inbox.out_of_turn.lower();
         self.next_id = tray.next_id;
         self.spread.caller = tray.caller.take().or(self.spread.caller);
         drop(tray);
@@ -177,4 +225,9 @@ impl Scheduler {
         self.batch = batch;
         any
     }
+}
+
+#[inline]
+fn within_batch(count: usize) -> u16 {
+    count.min(BATCH.into()) as u16
 }

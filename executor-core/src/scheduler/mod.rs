@@ -133,10 +133,7 @@ impl Scheduler {
     }
 
     fn adopt(&mut self, settings: Settings) {
-        let prompt = settings
-            .queue_timeout
-            .is_some_and(|t| watchdog::LONGEST_UNSEEN >= t.into());
-        self.inbox_allowed = !prompt && !settings.keep_alive.is_zero() && self.activity.is_none();
+        self.inbox_allowed = inbox::suits(&settings) && self.activity.is_none();
         self.settings = settings;
     }
 

@@ -88,7 +88,7 @@ impl Scheduler {
         if age >= LONGEST_HOLD || !self.may_hold() {
             return effects.push(Effect::Publish(self.empty_outbox()));
         }
-        let has_work = self.backlog.ready() > 0 || self.inbox.is_ringing();
+        let has_work = self.backlog.ready() > 0 || self.inbox.bell.is_raised();
         if !(self.pace.is_brisk() && has_work && age < GATHERING) {
             self.send_for_courier(effects);
         }
@@ -103,7 +103,7 @@ impl Scheduler {
     pub(super) fn refill_early(&mut self, now: Tick, effects: &mut Effects) {
         let spread = &self.spread;
         if self.outbox.tasks.len() >= RESULTS_PER_TASK_LEFT * self.backlog.ready().max(1)
-            && !self.inbox.is_ringing()
+            && !self.inbox.bell.is_raised()
             && self.pace.has_several_sprinters()
             && (spread.caller_is_here() || !spread.covered(now).contains(spread.caller))
         {

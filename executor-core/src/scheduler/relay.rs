@@ -58,12 +58,12 @@ impl Scheduler {
     fn may_relay(&self, index: usize) -> bool {
         let last = &self.running.tasks[index];
         self.backlog.peek().is_some_and(|next| {
-            self.pace.may_go_on(last.sprint, self.ledger.length(next.ticket))
+            self.pace
+                .may_go_on(last.sprint, self.ledger.length(next.ticket))
                 && (last.place, last.borrower) == (Place::Own, None)
                 && !(last.entry.ticket.is_limited() || next.ticket.is_limited())
                 && self.crew.threads.max(self.running.places()) <= self.settings.max_threads
-                // Otherwise a task in the inbox may be due first.
-                && self.backlog.has_normal_ready()
+                && !self.inbox_may_be_due()
                 && self.drains.is_empty()
                 && self.activity.is_none()
         })

@@ -14,7 +14,7 @@ impl Scheduler {
             return;
         }
         if searching > 0 {
-            self.inbox.ring();
+            self.inbox.bell.raise();
         }
         let unwatched = searching == 0 && self.crew.lookout.is_none();
         if unwatched || searching < ready && self.is_short_handed(now) {

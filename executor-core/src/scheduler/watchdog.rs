@@ -12,8 +12,6 @@ use crate::stats::Health;
 const PERIOD: Nanos = Nanos::millis(500);
 /// An executor counts as saturated for this long after a call found it full.
 const AFTERMATH: Nanos = Nanos(2 * PERIOD.0);
-/// The longest that a task can lie in the inbox, with a margin for a late timer.
-pub(super) const LONGEST_UNSEEN: Nanos = Nanos(2 * PERIOD.0);
 /// Each sort of warning is logged at most this often.
 const QUIET_TIME: Nanos = Nanos::millis(60_000);
 /// A warning names this many of the functions that hold the executor.

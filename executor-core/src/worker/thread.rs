@@ -178,7 +178,7 @@ impl Thread<'_> {
         let fill = Nanos(self.streak.saturating_sub(1) * FILL_PER_TASK.0).min(LONGEST_FILL);
         let rang;
         (rang, self.now) = spin::until(start, SPIN_LIMIT, |now| {
-            now - start >= fill && inbox.is_ringing()
+            now - start >= fill && inbox.bell.is_raised()
         });
         self.backoff.record(rang);
         self.check_in(None);

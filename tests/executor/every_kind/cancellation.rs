@@ -98,8 +98,15 @@ fn a_task_whose_handle_is_dropped_runs_at_any_load() {
 
 #[test]
 fn queue_timeout_fires_while_every_worker_is_stuck() {
+    // Calls take another way in when the timeout is very short.
+    [SOON, 10 * SOON]
+        .into_iter()
+        .for_each(time_out_in_the_queue);
+}
+
+fn time_out_in_the_queue(timeout: Duration) {
     let limits = Limits {
-        queue_timeout: Some(SOON),
+        queue_timeout: Some(timeout),
         ..SMALL
     };
     on_every_kind(limits, async |rig| {

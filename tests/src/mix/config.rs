@@ -44,7 +44,7 @@ macro_rules! with_backlog {
             config = config.max_waiting($rng.usize(..50));
         }
         if $rng.u8(..5) == 0 {
-            config = config.queue_timeout(Duration::from_millis(one_of($rng, [1, 5, 2_000])));
+            config = config.queue_timeout(Duration::from_millis(one_of($rng, [1, 5, 15, 2_000])));
         }
         config.into()
     }};
