@@ -11,6 +11,7 @@ use super::{ExecutorConfig, Kind, Worker, waits};
 use crate::backlog::Entry;
 use crate::clock::Tick;
 use crate::error::{Error, ErrorKind};
+use crate::function::Length;
 use crate::hooks::Hooks;
 use crate::scheduler::{Assignment, Effect, Effects, Ended, Inbox, Pulse, Relay, Scheduler};
 use crate::sync::{Mutex, available_cpus};
@@ -32,6 +33,13 @@ pub(crate) struct Engine {
     pub(crate) draining: AtomicBool,
     pub(crate) kind: Mutex<Arc<dyn Kind>>,
     scheduler: CachePadded<Mutex<Scheduler>>,
+}
+
+/// How a relay went.
+pub(super) enum Lap {
+    /// The task was tiny, and no one had to be woken.
+    Quick,
+    Slow,
 }
 
 impl Engine {
@@ -109,15 +117,14 @@ impl Engine {
         output
     }
 
-    /// Moves a worker on from one tiny task to the next, if `Scheduler::relay` allows. Then it says
-    /// whether that took long enough to make `now` stale.
+    /// Moves a worker on from one brief task to the next, if `Scheduler::relay` allows.
     #[inline]
     pub(super) fn relay(
         self: &Arc<Self>,
         assignment: &mut Assignment,
         ended: &Ended,
         now: Tick,
-    ) -> Option<bool> {
+    ) -> Option<Lap> {
         let mut effects = Effects::new();
         let relay = self
             .scheduler
@@ -126,9 +133,10 @@ impl Engine {
         let Relay::Made(done) = relay else {
             return None;
         };
-        let stale = done.is_some_and(|task| task.state().publish()) || !effects.is_empty();
+        let woke = done.is_some_and(|task| task.state().publish());
+        let is_quick = !woke && effects.is_empty() && ended.run_time < Length::TINY;
         self.carry_out(effects);
-        Some(stale)
+        Some(if is_quick { Lap::Quick } else { Lap::Slow })
     }
 
     #[inline]

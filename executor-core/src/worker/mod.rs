@@ -153,14 +153,13 @@ impl Worker {
     }
 
     /// Reports the task that ended, if any, and learns what to do next, in one locked section.
-    /// Returns whether that took long enough to make `now` stale.
     #[inline]
     fn check_in<'a>(
         &mut self,
         ended: Option<&Ended>,
         now: Tick,
         idle: impl FnOnce(&Scheduler) -> Idle<'a>,
-    ) -> bool {
+    ) {
         let finished = match (mem::replace(&mut self.next, Next::Exit), ended) {
             (Next::Run(assignment), Some(ended)) => Some((assignment, ended)),
             _ => None,
@@ -182,8 +181,7 @@ impl Worker {
                     Idle::Spin | Idle::Park(_) => scheduler.hold(done.task, done.ticket, now),
                 })
             });
-        let woke = to_publish.is_some_and(|task| task.state().publish());
-        let stale = woke || !effects.is_empty() || lender.is_some();
+        to_publish.inspect(|task| _ = task.state().publish());
         self.engine.carry_out(effects);
         if let Some(lender) = lender {
             self.next = waits::place_returned(&self.engine, lender, &self.shift)
@@ -199,7 +197,6 @@ impl Worker {
         {
             waits::place_not_refilled(&self.engine, ticket.id);
         }
-        stale
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Worker;
 use super::courtesy::Courtesy;
+use super::engine::Lap;
 use crate::clock::{Nanos, Tick};
 use crate::error::{Cause, Error, ErrorKind};
 use crate::function::Length;
@@ -73,7 +74,7 @@ impl Worker {
 
     /// Goes straight on to the next task after a brief one, as `Engine::relay` does.
     #[inline]
-    fn relay(&mut self, ended: &Ended, now: Tick) -> Option<bool> {
+    fn relay(&mut self, ended: &Ended, now: Tick) -> Option<Lap> {
         match (&mut self.next, Length::of(ended.run_time)) {
             (Next::Run(assignment), Length::Tiny | Length::Brief) => {
                 self.engine.relay(assignment, ended, now)
@@ -101,8 +102,8 @@ impl Thread<'_> {
         if !self.prepare() {
             return;
         }
+        self.now = Tick::now();
         loop {
-            self.now = Tick::now();
             match self.worker.next {
                 // The runtime is entered once for a whole run of tasks, and left before sleeping.
                 Next::Run(_) => match self.worker.runtime() {
@@ -152,10 +153,12 @@ impl Thread<'_> {
         let ended;
         (ended, self.now) = attempt.run(self.now);
         self.streak += 1;
-        let relayed = self.worker.relay(&ended, self.now);
-        let stale = relayed.unwrap_or_else(|| self.check_in(Some(&ended)));
-        if stale || ended.cpu.is_some() || !self.worker.engine.hooks.on_finish.is_empty() {
-            self.now = Tick::now();
+        match self.worker.relay(&ended, self.now) {
+            None => self.check_in(Some(&ended)),
+            // One reading of the clock ends a tiny task and starts the next, if little came between.
+            Some(Lap::Quick)
+                if ended.cpu.is_none() && self.worker.engine.hooks.on_finish.is_empty() => {}
+            Some(_) => self.now = Tick::now(),
         }
     }
 
@@ -184,9 +187,8 @@ impl Thread<'_> {
         self.check_in(None);
     }
 
-    /// Returns whether that took long enough to make `now` stale.
     #[inline]
-    fn check_in(&mut self, ended: Option<&Ended>) -> bool {
+    fn check_in(&mut self, ended: Option<&Ended>) {
         if ended.is_none() {
             self.streak = 0;
         }
@@ -196,7 +198,7 @@ impl Thread<'_> {
         let may_spin = last < SPIN_LIMIT && self.worker.engine.cpus > 1 && backoff.take_chance();
         // With more tasks than CPUs, they either block or take turns, and both let other threads in.
         let mut may_hog = Length::of(last) == Length::Long && ended.is_some();
-        let stale = self.worker.check_in(ended, self.now, |scheduler| {
+        self.worker.check_in(ended, self.now, |scheduler| {
             may_hog &= scheduler.has_a_cpu_for_each();
             if may_spin && scheduler.wants_spinner(Length::of(last)) {
                 Idle::Spin
@@ -206,8 +208,10 @@ impl Thread<'_> {
         });
         if !matches!(self.worker.next, Next::Run(_)) {
             self.backoff = backoff;
-            return stale;
+        } else if may_hog {
+            self.courtesy.give_way(self.now);
         }
-        may_hog && self.courtesy.give_way(self.now) || stale
+        // Otherwise the scheduler's time would count as the next task's, and make a tiny one look longer.
+        self.now = Tick::now();
     }
 }
