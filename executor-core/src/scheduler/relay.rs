@@ -1,6 +1,6 @@
-//! The short cut for a lone worker in a run of tiny tasks: the next one takes over the seat of the
-//! last. No count of workers or places changes, and no other worker becomes worth waking, so there
-//! is little to settle. Where it declines, `finish` and `next` reach the same state.
+//! The short cut for a worker in a run of brief tasks: the next one takes over the seat of the last.
+//! No count of workers or places changes, so there is little to settle. Where it declines, `finish`
+//! and `next` reach the same state.
 
 use std::mem;
 
@@ -34,6 +34,10 @@ impl Scheduler {
         let Some(entry) = self.backlog.pop() else {
             return Relay::Declined;
         };
+        // With no other sprinter, the task after this one will be this worker's too.
+        if !self.pace.has_several_sprinters() {
+            self.backlog.peek().inspect(|next| next.task.prefetch());
+        }
         let done = mem::replace(assignment, self.assign(&entry, index, now)).task;
         let running = &mut self.running.tasks[index];
         running.since = now;

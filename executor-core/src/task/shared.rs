@@ -69,6 +69,18 @@ impl<O, R> Shared<dyn Slot<O, R>> {
 }
 
 impl<T: ?Sized> Shared<T> {
+    /// Starts to bring the value, or as much as a small task takes, into this CPU's cache.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        #[cfg(target_arch = "x86_64")]
+        for offset in [0, 64, 128] {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            let line = self.0.as_ptr().cast::<i8>().wrapping_add(offset);
+            // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults, whatever the address.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(line) }
+        }
+    }
+
     #[inline]
     fn counted(&self) -> &Counted<T> {
         // SAFETY: the box lives while it has an owner, and `self` is one.
