@@ -33,7 +33,6 @@ pub(crate) enum Effect {
     Publish(Results),
     /// Publish this task, whose handle is then to empty the outbox.
     Courier(Task),
-
     Wake(Waker),
     /// Call `Scheduler::alarm` at this time.
     SetAlarm(Tick),

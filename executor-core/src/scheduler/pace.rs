@@ -12,8 +12,8 @@ use crate::function::Length;
 
 /// The lookout's first nap, and how long sprinters may go without starting a task.
 pub(crate) const NAP: Nanos = Nanos::micros(50);
-/// Workers worth waking for each CPU. One is too few: the OS may line a woken thread up behind a busy
-/// one while another CPU idles.
+/// The most sprinters for each CPU. They stop short of this once each CPU is seen to have one. Until then
+/// one each is too few: the OS may line a woken thread up behind a busy one while another CPU idles.
 const AWAKE_PER_CPU: usize = 4;
 
 /// How far the pulse may lag.
