@@ -20,6 +20,7 @@ impl Cpu {
         None
     }
 
+    #[cfg(any(test, all(target_os = "linux", not(any(miri, offload_loom)))))]
     #[inline]
     pub(crate) fn numbered(number: u32) -> Self {
         Self(number % u64::BITS)
