@@ -36,6 +36,8 @@ pub trait Host: Debug + Send + Sync {
     fn is_async_thread(&self) -> bool;
 
     /// Wakes `waker` once the calling thread has polled the tasks that are ready, if it drives any.
+    /// That wakes other callers in turn, so a waker that polls its future on the spot would do so
+    /// from inside the runtime's own loop.
     fn defer(&self, waker: &Waker) {
         waker.wake_by_ref();
     }

@@ -1,14 +1,15 @@
 //! The short cuts for functions that have been brief must hold nothing up when one of them blocks.
 
 use std::future::poll_fn;
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::task::{Context, Wake, Waker};
-use std::{env, thread};
+use std::thread;
 
 use futures::FutureExt;
-use offload_tests::{Gate, OnDrop, eventually, executor, occupy, on_each_runtime, wait};
+use offload_tests::{
+    Gate, OnDrop, eventually, executor, occupy, on_each_runtime, rerun_without_a_timer, wait,
+};
 use offload_tokio::{Executor, TaskHandle, ThreadPool};
 
 /// Every body counts as the same function.
@@ -51,17 +52,11 @@ fn a_caller_gets_its_result_though_the_only_worker_blocks_right_after() {
     }
 }
 
-/// Runs the test above in a process where only a thread with a stack size of its own can start.
 #[test]
 fn a_caller_gets_its_result_though_the_timer_has_no_thread() {
-    let test = "brief_tasks::a_caller_gets_its_result_though_the_only_worker_blocks_right_after";
-    let run = Command::new(env::current_exe().unwrap())
-        .args(["--exact", test, "--test-threads=1"])
-        .env("RUST_MIN_STACK", (usize::MAX / 4).to_string())
-        .output()
-        .unwrap();
-    let report = String::from_utf8_lossy(&run.stdout);
-    assert!(report.contains("ok. 1 passed"), "{report}");
+    rerun_without_a_timer(
+        "brief_tasks::a_caller_gets_its_result_though_the_only_worker_blocks_right_after",
+    );
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use futures::stream::{self, FuturesUnordered};
@@ -10,7 +10,7 @@ use futures::task::{Spawn, SpawnExt};
 use futures::{StreamExt, TryFutureExt, TryStreamExt};
 use offload_tests::{
     Gate, Gauge, HANG, eventually, executor, kind, mute_log, occupy, on_each_runtime,
-    panic_quietly, wait, watched,
+    panic_quietly, rerun_without_a_timer, wait, watched,
 };
 use offload_tokio::ErrorKind::{Panicked, TimedOut};
 use offload_tokio::{Error, Executor, Outcome, TaskHandle, ThreadPool, WhenFull};
@@ -215,4 +215,22 @@ fn cancellation_is_not_seen_outside_its_task() {
     let next = pool.spawn(look);
     gate.open();
     assert_eq!((look(), kind(wait(next))), (false, Ok(false)));
+}
+
+#[test]
+fn a_task_has_timed_out_by_the_next_call_after_its_deadline() {
+    let pool = executor(ThreadPool::new(1).stack_size(1 << 20));
+    let (gate, timeout) = (occupy(&pool, 1), Duration::from_millis(5));
+    let late = pool.task().timeout(timeout).spawn(|| ());
+    let called = Instant::now();
+    eventually(|| called.elapsed() > 2 * timeout);
+    let next = pool.spawn(|| ());
+    assert_eq!(kind(wait(late)), Err(TimedOut));
+    gate.open();
+    wait(next).unwrap();
+}
+
+#[test]
+fn later_calls_time_a_task_out_if_the_timer_has_no_thread() {
+    rerun_without_a_timer("handles::a_task_has_timed_out_by_the_next_call_after_its_deadline");
 }

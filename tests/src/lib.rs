@@ -6,6 +6,9 @@ mod mix;
 mod probes;
 mod waiting;
 
+use std::env;
+use std::process::Command;
+
 pub use gate::Gate;
 pub use mix::Mix;
 use offload_tokio::{Error, ErrorKind, Executor, ExecutorConfig, RegistryBuilder};
@@ -36,6 +39,17 @@ pub fn occupy(executor: &Executor, workers: usize) -> Gate {
     (0..workers).for_each(|_| drop(executor.spawn(gate.body())));
     gate.wait_for(workers);
     gate
+}
+
+/// Runs a test of this binary in a process where only a thread with a stack size of its own can start.
+pub fn rerun_without_a_timer(test: &str) {
+    let run = Command::new(env::current_exe().unwrap())
+        .args(["--exact", test, "--test-threads=1"])
+        .env("RUST_MIN_STACK", (usize::MAX / 4).to_string())
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&run.stdout);
+    assert!(report.contains("ok. 1 passed"), "{report}");
 }
 
 /// Reduces a task's error to its kind, so that results can be compared.

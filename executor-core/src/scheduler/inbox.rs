@@ -63,7 +63,8 @@ impl Terms {
         } else {
             self.taken
         };
-        position < room.into() && entry.deadline >= self.seen_by
+        // Once the timer is overdue, callers take the lock, in case they have to cover for it.
+        position < room.into() && (entry.called..=entry.deadline).contains(&self.seen_by)
     }
 }
 
