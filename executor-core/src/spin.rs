@@ -44,12 +44,11 @@ impl Backoff {
     }
 }
 
-/// Spins from `start` until `done`, which is told the time, for at most `limit`. Returns whether it
-/// came to pass, and when.
+/// Spins from `start` until `done`, for at most `limit`. Returns whether it came to pass, and when.
 #[inline]
-pub(crate) fn until(start: Tick, limit: Nanos, done: impl Fn(Tick) -> bool) -> (bool, Tick) {
+pub(crate) fn until(start: Tick, limit: Nanos, done: impl Fn() -> bool) -> (bool, Tick) {
     let mut now = start;
-    while !done(now) {
+    while !done() {
         // A model's clock stands still, and one look covers both ways that a spin can end.
         if now - start >= limit || cfg!(offload_loom) {
             return (false, now);

@@ -20,7 +20,7 @@ const BUDGET: Nanos = Nanos::micros(250);
 /// of a worker, or the two would never be awake together.
 const YIELDING: Nanos = Nanos::micros(50);
 /// How many waits in a row must pass with no other caller, before a thread counts as its own.
-const QUIET_WAITS: u8 = 4;
+const QUIET_WAITS: u8 = 16;
 
 /// What to do about a result that is not there yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,7 +116,7 @@ impl Habit {
             return Wait::Sleep;
         }
         let start = Tick::now();
-        let (paid, end) = spin::until(start, Length::BRIEF, |_| done());
+        let (paid, end) = spin::until(start, Length::BRIEF, done);
         self.backoff.record(paid);
         self.spent.0 += (end - start).0;
         if paid { Wait::Over } else { Wait::Sleep }

@@ -17,9 +17,6 @@ use crate::unwind;
 /// The longest spin for a next task. It has to outlast the waking of a caller that went to sleep
 /// on the last one.
 const SPIN_LIMIT: Nanos = Nanos::micros(50);
-/// For each task of its last run past the first, a spinner lets the inbox fill for this long.
-const FILL_PER_TASK: Nanos = Nanos(100);
-const LONGEST_FILL: Nanos = Nanos::micros(1);
 /// With the timer's slack, this bounds a task's wait behind a sprinter that has got stuck.
 const LONGEST_NAP: Nanos = Nanos::micros(400);
 
@@ -33,8 +30,6 @@ struct Thread<'a> {
     backoff: Backoff,
     courtesy: Courtesy,
     now: Tick,
-    /// Tasks run since it last had none.
-    streak: u64,
 }
 
 impl Worker {
@@ -53,7 +48,6 @@ impl Worker {
             backoff,
             courtesy: Courtesy::default(),
             now: Tick::now(),
-            streak: 0,
         }
         .run();
     }
@@ -152,7 +146,6 @@ impl Thread<'_> {
         };
         let ended;
         (ended, self.now) = attempt.run(self.now);
-        self.streak += 1;
         match self.worker.relay(&ended, self.now) {
             None => self.check_in(Some(&ended)),
             // One reading of the clock ends a tiny task and starts the next, if little came between.
@@ -177,21 +170,15 @@ impl Thread<'_> {
     }
 
     fn spin(&mut self) {
-        let (inbox, start) = (&self.worker.engine.inbox, self.now);
-        let fill = Nanos(self.streak.saturating_sub(1) * FILL_PER_TASK.0).min(LONGEST_FILL);
+        let bell = &self.worker.engine.inbox.bell;
         let rang;
-        (rang, self.now) = spin::until(start, SPIN_LIMIT, |now| {
-            now - start >= fill && inbox.bell.is_raised()
-        });
+        (rang, self.now) = spin::until(self.now, SPIN_LIMIT, || bell.is_raised());
         self.backoff.record(rang);
         self.check_in(None);
     }
 
     #[inline]
     fn check_in(&mut self, ended: Option<&Ended>) {
-        if ended.is_none() {
-            self.streak = 0;
-        }
         let mut backoff = self.backoff;
         // After a long task, a wake-up is too small a share of the cost to spin for.
         let last = ended.map_or(SPIN_LIMIT, |ended| ended.run_time);
