@@ -36,6 +36,7 @@ pub struct TaskHandle<T> {
 impl<T> TaskHandle<T> {
     #[inline]
     pub(crate) fn new(task: Shared<dyn Slot<T, Route>>, receipt: Receipt) -> Self {
+        patience::begin(receipt.id);
         task.claim().set_id(receipt.id);
         task.claim().set(Mark::MayWait, receipt.may_wait);
         Self { task }

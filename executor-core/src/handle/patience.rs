@@ -19,6 +19,9 @@ const BUDGET: Nanos = Nanos::micros(250);
 /// How long a caller goes on yielding once it has come back to no result. It has to outlast the waking
 /// of a worker, or the two would never be awake together.
 const YIELDING: Nanos = Nanos::micros(50);
+/// The worker's head start grows by this for each later call, which is less than any task takes it.
+const LEAD_PER_TASK: Nanos = Nanos(Length::TINY.0 / 8);
+const LONGEST_HEAD_START: Nanos = Nanos(Length::BRIEF.0 / 4);
 /// How many waits in a row must pass with no other caller, before a thread counts as its own.
 const QUIET_WAITS: u8 = 16;
 
@@ -47,6 +50,11 @@ per_thread! {
     static HABIT: Cell<Habit> = Cell::new(Habit { backoff: Backoff::new(), spent: Nanos(0), last_pending: 0, crowd: 0 });
 }
 
+per_thread! {
+    /// The id of the last task that this thread called.
+    static LATEST: Cell<u64> = Cell::new(0);
+}
+
 #[inline]
 fn with_habit<T>(change: impl FnOnce(&mut Habit) -> T) -> T {
     HABIT.with(|cell| {
@@ -55,6 +63,12 @@ fn with_habit<T>(change: impl FnOnce(&mut Habit) -> T) -> T {
         cell.set(habit);
         output
     })
+}
+
+/// Notes that this thread has made a call.
+#[inline]
+pub(super) fn begin(id: u64) {
+    LATEST.with(|latest| latest.set(id));
 }
 
 /// Notes that a handle has its result.
@@ -82,7 +96,7 @@ pub(super) fn wait(claim: &Claim, length: Length, done: impl Fn() -> bool) -> Wa
         let wait = match (claim.has(Mark::WasPending), habit.crowd, length) {
             (true, ..) if claim.has(Mark::Yielding) => habit.take_another_turn(claim, Tick::now()),
             (false, 1.., Length::Tiny) if habit.backoff.take_chance() => Wait::Yield,
-            (false, 0, Length::Tiny | Length::Brief) => habit.spin(done),
+            (false, 0, Length::Tiny | Length::Brief) => habit.spin(head_start(claim), done),
             _ => Wait::Sleep,
         };
         if wait != Wait::Over {
@@ -92,6 +106,15 @@ pub(super) fn wait(claim: &Claim, length: Length, done: impl Fn() -> bool) -> Wa
         }
         wait
     })
+}
+
+/// How long a spinner waits before it looks. Each look takes the task's cache line from the worker, so
+/// a caller that follows close behind through a burst would slow every task of it.
+#[inline]
+fn head_start(claim: &Claim) -> Nanos {
+    let later_calls = LATEST.with(Cell::get).saturating_sub(claim.id());
+    let lead = later_calls.saturating_mul(LEAD_PER_TASK.0);
+    Nanos(lead.saturating_add(Length::TINY.0)).min(LONGEST_HEAD_START)
 }
 
 impl Habit {
@@ -111,11 +134,12 @@ impl Habit {
     }
 
     #[inline]
-    fn spin(&mut self, done: impl Fn() -> bool) -> Wait {
+    fn spin(&mut self, head_start: Nanos, done: impl Fn() -> bool) -> Wait {
         if self.spent >= BUDGET || !self.backoff.take_chance() {
             return Wait::Sleep;
         }
         let start = Tick::now();
+        spin::until(start, head_start, || false);
         let (paid, end) = spin::until(start, Length::BRIEF, done);
         self.backoff.record(paid);
         self.spent.0 += (end - start).0;
@@ -160,6 +184,17 @@ mod tests {
         assert_eq!(first_wait(Length::Brief), (Wait::Sleep, false));
         (0..QUIET_WAITS).for_each(|_| resume(false));
         assert_eq!(first_wait(Length::Brief), (Wait::Sleep, true));
+    }
+
+    #[test]
+    fn the_head_start_grows_with_the_calls_made_since_and_is_bounded() {
+        let handle = claim();
+        handle.set_id(100);
+        let starts = [7, 100, 110, u64::MAX].map(|latest| {
+            begin(latest);
+            head_start(&handle).0
+        });
+        assert_eq!(starts, [500, 500, 1_120, 5_000]);
     }
 
     #[test]
