@@ -35,13 +35,6 @@ pub(crate) struct Engine {
     scheduler: CachePadded<Mutex<Scheduler>>,
 }
 
-/// How a relay went.
-pub(super) enum Lap {
-    /// The task was tiny, and no one had to be woken.
-    Quick,
-    Slow,
-}
-
 impl Engine {
     pub(crate) fn new(name: &str, config: ExecutorConfig, hooks: Arc<Hooks>) -> Arc<Self> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
@@ -117,14 +110,15 @@ impl Engine {
         output
     }
 
-    /// Moves a worker on from one brief task to the next, if `Scheduler::relay` allows.
+    /// Moves a worker on from one brief task to the next, if `Scheduler::relay` allows. Returns when
+    /// the next one starts.
     #[inline]
     pub(super) fn relay(
         self: &Arc<Self>,
         assignment: &mut Assignment,
         ended: &Ended,
         now: Tick,
-    ) -> Option<Lap> {
+    ) -> Option<Tick> {
         let mut effects = Effects::new();
         let relay = self
             .scheduler
@@ -134,9 +128,14 @@ impl Engine {
             return None;
         };
         let woke = done.is_some_and(|task| task.state().publish());
-        let is_quick = !woke && effects.is_empty() && ended.run_time < Length::TINY;
+        // One reading of the clock ends a tiny task and starts the next, if little came between.
+        let is_quick = ended.run_time < Length::TINY
+            && !woke
+            && effects.is_empty()
+            && ended.cpu.is_none()
+            && self.hooks.on_finish.is_empty();
         self.carry_out(effects);
-        Some(if is_quick { Lap::Quick } else { Lap::Slow })
+        Some(if is_quick { now } else { Tick::now() })
     }
 
     #[inline]

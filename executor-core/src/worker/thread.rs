@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::Worker;
 use super::courtesy::Courtesy;
-use super::engine::Lap;
 use crate::clock::{Nanos, Tick};
 use crate::error::{Cause, Error, ErrorKind};
 use crate::function::Length;
@@ -68,7 +67,7 @@ impl Worker {
 
     /// Goes straight on to the next task after a brief one, as `Engine::relay` does.
     #[inline]
-    fn relay(&mut self, ended: &Ended, now: Tick) -> Option<Lap> {
+    fn relay(&mut self, ended: &Ended, now: Tick) -> Option<Tick> {
         match (&mut self.next, Length::of(ended.run_time)) {
             (Next::Run(assignment), Length::Tiny | Length::Brief) => {
                 self.engine.relay(assignment, ended, now)
@@ -147,11 +146,8 @@ impl Thread<'_> {
         let ended;
         (ended, self.now) = attempt.run(self.now);
         match self.worker.relay(&ended, self.now) {
+            Some(now) => self.now = now,
             None => self.check_in(Some(&ended)),
-            // One reading of the clock ends a tiny task and starts the next, if little came between.
-            Some(Lap::Quick)
-                if ended.cpu.is_none() && self.worker.engine.hooks.on_finish.is_empty() => {}
-            Some(_) => self.now = Tick::now(),
         }
     }
 
