@@ -221,10 +221,12 @@ fn cancellation_is_not_seen_outside_its_task() {
 fn a_task_has_timed_out_by_the_next_call_after_its_deadline() {
     let pool = executor(ThreadPool::new(1).stack_size(1 << 20));
     let (gate, timeout) = (occupy(&pool, 1), Duration::from_millis(5));
-    let late = pool.task().timeout(timeout).spawn(|| ());
+    // Both calls come from one place, since a place's first call always reaches the scheduler.
+    let call = |timeout| pool.task().timeout(timeout).spawn(|| ());
+    let late = call(timeout);
     let called = Instant::now();
     eventually(|| called.elapsed() > 2 * timeout);
-    let next = pool.spawn(|| ());
+    let next = call(HANG);
     assert_eq!(kind(wait(late)), Err(TimedOut));
     gate.open();
     wait(next).unwrap();
